@@ -5,67 +5,69 @@ long as the watch runs. So every constant is replaced by its value, and the kern
 """
 
 import ast
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-MPY_OPTIONS = ("-O3",)  # no line numbers, which would be those of the rewritten text
+MPY_OPTIONS = ("-O2",)  # -O3 would drop the line numbers
 
 _PACKAGES = ("wristwake", "shared_spec")
 _KERNELS = "wristwake.kernels."
 _FOR_THE_COMPILER = {"TYPE_CHECKING", "const", "micropython", "ptr8", "ptr16", "ptr32"}
 
+_Edit = tuple[ast.stmt | ast.expr, str]  # a node, and one line of text to stand in its place
+
 
 def condense(source: str, module: str) -> str:
-    """`module` is the source's dotted name. Line numbers are not kept."""
+    """`module` is the source's dotted name. Whatever remains stays on its line, so tracebacks lead to the source."""
     tree = ast.parse(source)
-    tree = _Folder(_known_values(tree), keep_public=not module.startswith(_KERNELS)).visit(tree)
+    folded = _rewrite(source, _folds(tree, _known_values(tree), keep_public=not module.startswith(_KERNELS)))
+    return _rewrite(folded, _trimmed_imports(ast.parse(folded)))
+
+
+def _rewrite(source: str, edits: Iterable[_Edit]) -> str:
+    lines = source.encode().splitlines(keepends=True)  # ast counts columns in bytes
+    for node, text in sorted(edits, key=lambda edit: (edit[0].lineno, edit[0].col_offset), reverse=True):
+        first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+        head, tail = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
+        lines[first : last + 1] = [head + text.encode() + tail, *[b"\n"] * (last - first)]
+    return b"".join(lines).decode()
+
+
+def _folds(node: ast.AST, values: dict[str, int], keep_public: bool) -> Iterator[_Edit]:
+    def definition(name: str) -> str:
+        return f"{name} = {values[name]}" if keep_public and not name.startswith("_") else "pass"
+
+    match node:
+        case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()) if ast.unparse(node) in values:
+            yield node, f"({values[ast.unparse(node)]})"
+        case ast.Assign() if _constant_name(node) in values:
+            yield node, definition(_constant_name(node))
+        case ast.ImportFrom():
+            # `import NAME as NAME` offers a constant to others.
+            offered = [alias for alias in node.names if alias.asname == alias.name and alias.name in values]
+            if offered:
+                yield node, "; ".join([_import_without(node, offered), *(definition(alias.name) for alias in offered)])
+        case ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=[]):
+            yield node, "pass"
+        case ast.Name(id="TYPE_CHECKING", ctx=ast.Load()):
+            yield node, "False"
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _folds(child, values, keep_public)
+
+
+def _trimmed_imports(tree: ast.Module) -> Iterator[_Edit]:
     used = _names_used_when_running(tree)
     for node in tree.body:
-        if isinstance(node, ast.ImportFrom):
-            node.names = [alias for alias in node.names if not _is_spent(node, alias, used)]
-    tree.body = [node for node in tree.body if not isinstance(node, ast.ImportFrom) or node.names]
-    return _text_of(tree)
+        if isinstance(node, ast.ImportFrom) and (spent := [name for name in node.names if _is_spent(node, name, used)]):
+            yield node, _import_without(node, spent)
 
 
-def _text_of(tree: ast.Module) -> str:
-    """unparse alone writes `a, b = (c, d)`, and with those brackets MicroPython allocates a tuple."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Tuple) and node.value.elts:
-            node.value = ast.Name(ast.unparse(node.value)[1:-1], ast.Load())
-    return ast.unparse(tree) + "\n"
-
-
-class _Folder(ast.NodeTransformer):
-    def __init__(self, values: dict[str, int], keep_public: bool) -> None:
-        self.values = values
-        self.keep_public = keep_public
-
-    def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.AST:
-        value = self.values.get(ast.unparse(node))
-        if value is None or not isinstance(node.ctx, ast.Load):
-            return self.generic_visit(node)
-        return ast.parse(repr(value), mode="eval").body
-
-    visit_Attribute = visit_Name
-
-    def visit_Assign(self, node: ast.Assign) -> ast.AST:
-        name = _constant_name(node)
-        return self._definition(name) if name in self.values else self.generic_visit(node)
-
-    # `import NAME as NAME` offers a constant to others.
-    def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
-        offered = [alias.name for alias in node.names if alias.asname == alias.name and alias.name in self.values]
-        node.names = [alias for alias in node.names if alias.name not in offered]
-        return [node, *(self._definition(name) for name in offered)]
-
-    def _definition(self, name: str) -> ast.stmt:
-        kept = self.keep_public and not name.startswith("_")
-        return ast.parse(f"{name} = {self.values[name]}" if kept else "pass").body[0]
-
-    def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
-        self.generic_visit(node)
-        return (node.orelse or ast.Pass()) if ast.unparse(node.test) == "TYPE_CHECKING" else node
+def _import_without(node: ast.ImportFrom, dropped: list[ast.alias]) -> str:
+    names = [alias for alias in node.names if alias not in dropped]
+    return ast.unparse(ast.ImportFrom(node.module, names, node.level)) if names else "pass"
 
 
 def _constant_name(node: ast.AST) -> str:

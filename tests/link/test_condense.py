@@ -1,10 +1,13 @@
 import ast
+import re
 from importlib import import_module
 
 import pytest
 
-from companion.link.condense import _constants, _text_of, condense
-from tests.targets.compiled import cross_compile, device_sources, installed_source
+from companion.link.condense import _constants, condense
+from companion.link.install import build_library
+from companion.link.package import library_files
+from tests.targets.compiled import device_sources, installed_source
 
 SOURCE = """
 from shared_spec.portable import TYPE_CHECKING, const
@@ -50,8 +53,22 @@ def test_no_installed_module_asks_for_a_kernels_constant_by_name():
                 assert not gone & {alias.name for alias in node.names}, module
 
 
-def test_writing_a_module_out_again_changes_none_of_its_compiled_code():
+def test_every_call_and_raise_stays_on_its_line():
+    def places(source):
+        nodes = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call | ast.Raise)]
+        return {(type(node), node.lineno) for node in nodes}
+
     for module, path in device_sources().items():
         source = path.read_text()
-        rewritten = _text_of(ast.parse(source))
-        assert cross_compile(rewritten, "-march=xtensawin") == cross_compile(source, "-march=xtensawin"), module
+        assert places(installed_source(module)) <= places(source), module
+        assert installed_source(module).count("\n") == source.count("\n"), module
+
+
+def test_a_traceback_from_the_compiled_library_leads_to_the_source(virtual_watch):
+    main = b"from wristwake.settings import Settings\nSettings().update({'sensitivity': 'much'})"
+    virtual = virtual_watch(installed=False, speed=0, strict=False, files=build_library("x64") | {"/main.py": main})
+    frames = re.findall(r'File "(\w+/.+)", line (\d+), in (\w+)', virtual.console.decode())
+    assert {name.partition("/")[0] for name, _, _ in frames} == {"wristwake", "shared_spec"}
+    wanted = [function + "(" for _, _, function in frames[1:]] + ["raise "]
+    for (name, number, _), text in zip(frames, wanted, strict=True):
+        assert text in library_files()[name].read_text().splitlines()[int(number) - 1]
