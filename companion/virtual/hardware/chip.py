@@ -28,6 +28,7 @@ class Rules:
 class Chip:
     name = "chip"
     reset_values: "dict[int, int]" = {}
+    absent = False  # not fitted, or dead
 
     def __init__(self, clock: Clock, rules: Rules) -> None:
         self.clock = clock
@@ -45,7 +46,7 @@ class Chip:
 
     def acknowledges(self) -> bool:
         """Called first in every transfer."""
-        return True
+        return not self.absent
 
     def read(self, register: int, buffer: "Any") -> None:
         for index in range(len(buffer)):

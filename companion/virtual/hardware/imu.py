@@ -75,7 +75,7 @@ class Imu(Chip):
             self.broken("addressed before its reset had finished")
             return False
         self.catch_up()
-        return True
+        return not self.absent
 
     def set_period(self, period_us: int, start_up_us: int = 0) -> None:
         """0 stops sampling."""

@@ -6,6 +6,7 @@ from .chip import Chip
 from .dates import fill_date, to_seconds
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 # Register, its mask, and the field of a `gmtime` tuple that it holds.
@@ -18,11 +19,18 @@ class Pcf8563(Chip):
 
     name = "PCF8563"
     reset_values = {0x02: _VOLTAGE_LOW, 0x0D: 0x80}
+    supplied: "Callable[[], bool] | None" = None  # where a power chip has to switch its supply on
 
     def reset(self) -> None:
         super().reset()
         self._date = [0] * 8
         self._set_s, self._set_at_ms = 0, self.clock.ms
+
+    def acknowledges(self) -> bool:
+        if self.supplied and not self.supplied():
+            self.reset()
+            return False
+        return not self.absent
 
     def seconds(self) -> int:
         return self._set_s + (self.clock.ms - self._set_at_ms) // 1000
@@ -68,7 +76,7 @@ class Touch(Chip):
         self.asleep = False
 
     def acknowledges(self) -> bool:
-        return not self.asleep
+        return not (self.asleep or self.absent)
 
     def write_register(self, register: int, value: int) -> None:
         self.asleep = register == self.sleep_register and value == 0x03
