@@ -18,6 +18,7 @@ class Screen:
 
     def __init__(self, watch: "Watch", face: "Any") -> None:
         self.lit = self._prepared = False
+        self.needs_cpu = False  # the backlight is dimmed in a way that light sleep would stop
         self.powered = True  # the panel may be awake
         self._watch = watch
         self._board = watch.board
@@ -36,7 +37,11 @@ class Screen:
             self._board.panel.turn(self._board.settings["orientation"])
             self._shown = ...
             if self.lit:
-                self._board.backlight.set_backlight(self._board.settings["brightness"])
+                self.set_brightness(self._board.settings["brightness"])
+
+    # Lasts until the screen next lights or darkens.
+    def set_brightness(self, percent: int) -> None:
+        self.needs_cpu = bool(self._board.backlight.set_backlight(percent))
 
     # A look may be coming. A panel that is slow to wake starts now, dark; the second update() after puts it to sleep.
     def prepare(self) -> None:
@@ -59,9 +64,9 @@ class Screen:
                 self._draw()
                 if not self.lit:
                     board.panel.wake()
-                    board.backlight.set_backlight(board.settings["brightness"])
+                    self.set_brightness(board.settings["brightness"])
             elif self.lit or board.panel.awake:
-                board.backlight.set_backlight(0)
+                self.set_brightness(0)
                 board.panel.sleep()
         self.powered = wanted
         if wanted != self.lit:

@@ -28,13 +28,13 @@ def bus(sda, scl, address):
     def read(register, count=1):
         return i2c.readfrom_mem(address, register, count)
 
-def panel(sck, mosi, cs, dc, reset, baudrate=40_000_000):
+def panel(sck, mosi, cs, dc, reset, baudrate=26_000_000):
     global send
     spi = SPI(1, baudrate, sck=Pin(sck), mosi=Pin(mosi), miso=None)
     Pin(cs, Pin.OUT, value=0), Pin(reset, Pin.OUT, value=1)
     def send(command, data="", wait_ms=0):
         Pin(dc, Pin.OUT, value=0), spi.write(bytes([command]))
-        Pin(dc, Pin.OUT, value=1), spi.write(bytes.fromhex(data))
+        Pin(dc, Pin.OUT, value=1), data and spi.write(bytes.fromhex(data))
         sleep_ms(wait_ms)
     sleep_ms(150)
 """
@@ -78,8 +78,9 @@ CASES = [
     (PLUS2, "16-bit", ST7789 + "send(0x3A, '{}'); send(0x2C)", "66", "55"),
     (PLUS2, "outside frame memory", ST7789 + "send(0x3A, '55'); send(0x2A, '000000{}'); send(0x2C)", "f0", "ef"),
     (PLUS2, "not selected", ST7789 + "Pin(5, Pin.OUT, value={}); send(0x13)", "1", "0"),
-    (PLUS2, "40 MHz", "panel(13, 15, 5, 14, 12, {})", "80_000_000", "40_000_000"),
-    (PLUS2, "miso=None", "SPI(1, sck=Pin(13), mosi=Pin(15){})", "", ", miso=None"),
+    (PLUS2, "26.67 MHz", "panel(13, 15, 5, 14, 12, {}); send(0x13)", "34_000_000", "33_000_000"),
+    (PLUS2, "given to something else", ST7789 + "Pin(13{}); send(0x13)", ", Pin.OUT", ""),
+    (PLUS2, "given to something else", ST7789 + "SPI(2, sck=25, mosi=26, miso={}); send(0x13)", "15", "36"),
     (PLUS, "no power", "bus(21, 22, 0x34); write('12{}'); panel(13, 15, 5, 23, 18); send(0x13)", "41", "4d"),
     (WAVESHARE, "backlight pin floats", HELD % "9, 14" + "Pin(2, Pin.OUT, hold={}); lightsleep(9)", "False", "True"),
     (WAVESHARE, "select floats", HELD % "2, 14" + "Pin(9, Pin.OUT, hold={}); lightsleep(9)", "False", "True"),
@@ -135,7 +136,7 @@ def test_the_real_drivers_fail_without_their_delays(simulation, board, removed, 
 
 def test_a_broken_rule_fails_the_test_that_broke_it(tmp_path):
     shutil.copy(Path(__file__).parent.parent / "conftest.py", tmp_path)
-    careless = "def test(simulation): simulation(installed=False).load('machine').SPI(1)"
+    careless = "def test(simulation): simulation(installed=False).load('machine').I2C(0, scl=1, sda=2, freq=900000)"
     (tmp_path / "test_careless.py").write_text(careless)
     result = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 1 and "without miso=None" in result.stdout
+    assert result.returncode == 1 and "400 kHz" in result.stdout

@@ -1,4 +1,4 @@
-"""`machine.I2C` and `SPI`. Transfers take the time that their bits do."""
+"""`machine.I2C` and `SoftI2C`. Transfers take the time that their bits do."""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -9,7 +9,6 @@ if TYPE_CHECKING:
 
 _NO_DEVICE = const(19)
 _TIMED_OUT = const(116)
-_UNSET: "Any" = object()
 
 
 class SoftI2C(Peripheral):
@@ -81,37 +80,3 @@ class I2C(SoftI2C):
         if bus not in (0, 1):
             raise ValueError("I2C(%d) doesn't exist" % bus)
         super().__init__(scl, sda, freq=freq, timeout=timeout)
-
-
-class SPI(Peripheral):
-    MSB = 0
-
-    def __init__(
-        self,
-        bus: int,
-        baudrate: int = 500_000,
-        *,
-        polarity: int = 0,
-        phase: int = 0,
-        sck: "Any" = -1,
-        mosi: "Any" = -1,
-        miso: "Any" = _UNSET,
-    ) -> None:
-        if bus not in (1, 2):
-            raise ValueError("SPI(%d) doesn't exist" % bus)
-        rules = self.hardware.rules
-        self._bytes_per_ms = max(1, baudrate // 8000)
-        self._reaches_panel = (pin_number(sck), pin_number(mosi)) == self.hardware.board.spi
-        if miso is _UNSET:
-            rules.broken("SPI: without miso=None a default pin is claimed")
-        if self._reaches_panel and (polarity or phase or baudrate > 40_000_000):
-            rules.broken("SPI: the panel needs mode 0, at 40 MHz or less")
-
-    def write(self, data: "Any") -> None:
-        self.hardware.spend(20)
-        if self._reaches_panel:
-            self.hardware.screen.transfer(data)
-        self.hardware.spend(len(data) * 1000 // self._bytes_per_ms)
-
-    def deinit(self) -> None:
-        self._reaches_panel = False

@@ -1,15 +1,24 @@
 """The `machine` and `esp32` modules."""
 
-from shared_spec.portable import TYPE_CHECKING
+from shared_spec.portable import TYPE_CHECKING, const
 
 from ..hardware.clock import NEVER_MS
 from ..hardware.cpu import EXT0, EXT1, GPIO, Cpu
 from ..hardware.dates import fill_date, to_seconds
-from .buses import I2C, SPI, SoftI2C
+from .buses import I2C, SoftI2C
 from .pins import ADC, PWM, Peripheral, Pin, pin_number
+from .spi import SPI, SoftSPI
 
 if TYPE_CHECKING:
     from typing import Any
+
+_RADIO_BYTES = const(41_000)
+_CODE_ONLY_BYTES = const(16_000)
+_PSRAM_BYTES = const(2 << 20)
+# What each kind of region can be asked for, as MALLOC_CAP bits.
+_INTERNAL_CAPABILITIES = const(0x180E)
+_CODE_CAPABILITIES = const(0x0803)
+_PSRAM_CAPABILITIES = const(0x1406)
 
 
 class WDT(Peripheral):
@@ -28,8 +37,6 @@ class WDT(Peripheral):
 
 
 class RTC(Peripheral):
-    cpu: Cpu
-
     def datetime(self, date: "Any" = None) -> "Any":
         if date is not None:
             return self.cpu.set_seconds(to_seconds((date[0], date[1], date[2], date[4], date[5], date[6])))
@@ -52,7 +59,7 @@ class Machine:
     def __init__(self, cpu: Cpu, serial_number: int) -> None:
         self._cpu, self._hardware = cpu, cpu.hardware
         self._serial_number = serial_number
-        for kind in (Pin, PWM, ADC, I2C, SoftI2C, SPI, WDT, RTC):
+        for kind in (Pin, PWM, ADC, I2C, SoftI2C, SPI, SoftSPI, WDT, RTC):
             setattr(self, kind.__name__, type(kind.__name__, (kind,), {"hardware": cpu.hardware, "cpu": cpu}))
 
     def unique_id(self) -> bytes:
@@ -91,6 +98,7 @@ class Machine:
 
 class Esp32:
     WAKEUP_ALL_LOW, WAKEUP_ANY_HIGH = False, True
+    HEAP_EXEC, HEAP_DATA = 1, 4
 
     def __init__(self, cpu: Cpu) -> None:
         self._cpu = cpu
@@ -105,6 +113,24 @@ class Esp32:
     def wake_on_gpio(self, pins: "Any", level: int = 0) -> None:
         if pins is not None:
             self._cpu.set_wake_source(GPIO, [pin_number(pin) for pin in pins], level)
+
+    def idf_heap_info(self, capabilities: int) -> "list[tuple[int, int, int, int]]":
+        """Each region's size, free bytes, largest free block and least free.
+
+        The regions are modelled on the example in MicroPython's docs, and do not follow what Python allocates.
+        """
+        cpu, board = self._cpu, self._cpu.hardware.board
+        free = max(0, cpu.system_free_bytes - _RADIO_BYTES * cpu.radio_on)
+        regions = [
+            (_INTERNAL_CAPABILITIES, 79_912, 0),
+            (_INTERNAL_CAPABILITIES, 15_072, free // 6),
+            (_INTERNAL_CAPABILITIES | board.s3, 113_840, free - free // 6),  # the S3 can run code from its data RAM
+        ]
+        if not board.s3:
+            regions.append((_CODE_CAPABILITIES, 2 * _CODE_ONLY_BYTES, _CODE_ONLY_BYTES))
+        if board.build != "ESP32_GENERIC":
+            regions.append((_PSRAM_CAPABILITIES, _PSRAM_BYTES, _PSRAM_BYTES - 0x20000))
+        return [(max(size, left), left, left, left) for has, size, left in regions if not capabilities & ~has]
 
     def gpio_deep_sleep_hold(self, enable: bool) -> None:
         self._cpu.holds_in_deep_sleep = enable

@@ -62,6 +62,7 @@ class Guest:
             "status": lambda _: self._status(),
             "heap": lambda _: self._live_heap_bytes(),
             "screen_log": lambda _: self.hardware.screen.log(),
+            "message": lambda _: self._message(),
             "picture": lambda _: self._picture(),
             "read_file": lambda _, path: self.storage.read(path),
             "write_file": lambda data, path: self.untimed(self.storage.write, path, data),
@@ -145,6 +146,11 @@ class Guest:
     def _live_heap_bytes(self) -> int:
         gc.collect()
         return int(self.interpreter.gc.mem_alloc())
+
+    def _message(self) -> "Any":
+        """The text that the screen was given, for a wearer who cannot read pixels."""
+        watch = self.repl.globals.get("watch")
+        return watch.screen.message if watch and self.repl.running else None
 
     def _picture(self) -> bytes:
         pixels, negative, swapped = self.hardware.screen.panel.picture()  # type: ignore[union-attr]

@@ -3,16 +3,23 @@
 from shared_spec.portable import TYPE_CHECKING
 
 from ..hardware.assembly import Hardware
+from ..hardware.cpu import Cpu
 from ..hardware.gpio import FULL_DUTY
 
 if TYPE_CHECKING:
     from typing import Any
+
+UNSET: "Any" = object()
 
 
 class Peripheral:
     """`Machine` derives a class from each of these that is tied to one board."""
 
     hardware: Hardware
+    cpu: Cpu
+
+    def find_pin(self, pin: "Any") -> int:
+        return self.hardware.gpio.find(pin.number if isinstance(pin, Pin) else pin)
 
 
 def pin_number(pin: "Any") -> int:
@@ -25,9 +32,7 @@ class Pin(Peripheral):
     IRQ_RISING, IRQ_FALLING, WAKE_LOW, WAKE_HIGH = 1, 2, 4, 5
 
     def __init__(self, pin: "Any", mode: "int | None" = None, pull: "int | None" = -1, **options: "Any") -> None:
-        self.number = pin_number(pin)
-        if self.number not in self.hardware.gpio.pads:
-            raise ValueError("invalid pin")
+        self.number = self.find_pin(pin)
         self._pad = self.hardware.gpio.pads[self.number]
         self._poller: "Any" = None
         self.init(mode, pull, **options)
@@ -43,8 +48,8 @@ class Pin(Peripheral):
         if mode is not None:
             if mode != Pin.IN and input_only:
                 raise ValueError("pin can only be input")
+            pad.route(None)
             pad.output, pad.open_drain = mode != Pin.IN, mode == Pin.OPEN_DRAIN
-            pad.in_rtc_mode, pad.pwm_duty = False, None
         if pull != -1 and not input_only:
             pad.pull = None if pull is None else int(pull == Pin.PULL_UP)
         if hold is not None and not input_only:

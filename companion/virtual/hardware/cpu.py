@@ -1,4 +1,8 @@
-"""The ESP32 itself: its tick counter, sleep, and what survives each kind of reset."""
+"""The ESP32 itself: its tick counter, sleep, and what survives each kind of reset.
+
+Follows MicroPython's ports/esp32/modmachine.c, machine_rtc.c and main.c, and ESP-IDF's sleep_modes.c, sleep_gpio.c and
+driver/gpio.h. RTC memory, the time and held pins survive every reset but a loss of power and the reset pin.
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -6,11 +10,12 @@ from .assembly import Hardware
 from .clock import NEVER_MS
 
 if TYPE_CHECKING:
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
 TICKS_MASK = 0x3FFFFFFF
 EXT0, EXT1, TIMER, GPIO = 2, 3, 4, 7  # as machine.wake_reason() gives them
-RESET_CAUSES = {"power": 1, "off": 1, "hard": 2, "watchdog": 3, "deepsleep": 4, "soft": 5}
+# "pin" is the chip's enable pin: a reset button, or a USB bridge's RTS. "hard" is machine.reset().
+RESET_CAUSES = {"power": 1, "off": 1, "pin": 1, "hard": 2, "panic": 2, "watchdog": 3, "deepsleep": 4, "soft": 5}
 _SLEEP_EXIT_US = const(600)
 _BOOT_MS = const(300)
 
@@ -25,7 +30,10 @@ class Cpu:
         self.resets: "list[str]" = []
         self.reset_cause = RESET_CAUSES["power"]
         self.wake_reason = 0
-        self.frequency_hz = 160_000_000
+        self.frequency_hz = self._boot_hz = 240_000_000 if hardware.board.build.endswith("OCT") else 160_000_000
+        self.controllers: "dict[tuple[str, int], Any]" = {}  # the firmware's objects for its buses
+        # Internal RAM left to ESP-IDF with the radio off, once Python's heap has doubled. Modelled, not measured.
+        self.system_free_bytes = 68_000 if hardware.board.build == "ESP32_GENERIC" else 110_000
         self.rtc_memory = b""
         self.radio_on = False  # a fake `bluetooth` sets this
         self.holds_in_deep_sleep = False
@@ -122,11 +130,17 @@ class Cpu:
             return
         hardware.watchdog_due_ms = NEVER_MS
         hardware.serial.waiting = 0
-        hardware.gpio.reset(reason == "deepsleep", self.holds_in_deep_sleep)
+        self.frequency_hz = self._boot_hz
+        self.controllers.clear()
+        keeps = self.reset_cause != RESET_CAUSES["power"]
+        hardware.gpio.reset(keeps, keeps and (self.holds_in_deep_sleep or reason != "deepsleep"))
         if reason in ("power", "off"):
             self._power_up(reason == "off")
         else:
             hardware.outputs_changed()
+        if not keeps:
+            self.rtc_memory, self.holds_in_deep_sleep = b"", False
+            self.set_seconds(0)
         self.wake_reason = 0
         if reason == "deepsleep":
             self.set_wake_source(GPIO, [], 0)
@@ -140,7 +154,6 @@ class Cpu:
 
     def _power_up(self, wait_for_wearer: bool) -> None:
         hardware = self.hardware
-        self.rtc_memory = b""
         if wait_for_wearer:
             hardware.screen.update()
             hardware.serial.deaf = hardware.off = True
@@ -149,4 +162,3 @@ class Cpu:
             finally:
                 hardware.off = False
         hardware.power_on()
-        self.set_seconds(0)

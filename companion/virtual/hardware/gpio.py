@@ -6,6 +6,7 @@ from .wiring import Generic
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 FULL_DUTY = 65535
 _ESP32_RTC_PINS = (0, 2, 4, 12, 13, 14, 15, 25, 26, 27, 32, 33, 34, 35, 36, 37, 38, 39)
@@ -20,9 +21,15 @@ class Pad:
         self.reset()
 
     def reset(self) -> None:
-        self.output = self.open_drain = self.pwm_in_sleep = self.in_rtc_mode = False
+        self.pwm_in_sleep = False
         self.value = 0
         self.pull: "int | None" = None
+        self.route(None)
+
+    def route(self, signal: "Any") -> None:
+        """Give the pad to a bus or a PWM channel, or with None make it a plain input."""
+        self.signal = signal
+        self.output = self.open_drain = self.in_rtc_mode = False
         self.pwm_duty: "int | None" = None
 
     def hold(self, held: bool) -> None:
@@ -66,6 +73,11 @@ class Gpio:
         for pin in board.pulled_down:
             self.pads[pin].resistor = 0
 
+    def find(self, pin: "Any") -> int:
+        if not isinstance(pin, int) or pin not in self.pads:
+            raise ValueError("invalid pin")
+        return pin
+
     def input_only(self, pin: int) -> bool:
         return not self._s3 and pin >= 34
 
@@ -78,7 +90,7 @@ class Gpio:
             return True
         return self._s3 and not pad.held and not (pad.pwm_in_sleep and pad.pwm_duty is not None)
 
-    def reset(self, deep_sleep: bool = False, holds_digital_pins: bool = False) -> None:
+    def reset(self, holds_rtc_pins: bool = False, holds_digital_pins: bool = False) -> None:
         for pin, pad in self.pads.items():
             pad.reset()
-            pad.held = pad.held and deep_sleep and (holds_digital_pins or self.is_rtc_pin(pin))
+            pad.held = pad.held and (holds_rtc_pins if self.is_rtc_pin(pin) else holds_digital_pins)

@@ -1,4 +1,8 @@
-"""A backlight dimmed by a pin, and fed by a power chip's rail where there is one to switch."""
+"""A backlight switched by a pin, and dimmed by a power chip's rail where it has one to itself, or else by PWM.
+
+PWM stops in light sleep whatever it is asked, since MicroPython never tells ESP-IDF to keep its clock running.
+A held pin and a rail both stay as they are.
+"""
 
 from machine import PWM, Pin
 
@@ -9,19 +13,30 @@ if TYPE_CHECKING:
 
 
 class Backlight:
-    def __init__(self, pin: int, rail: "Axp | None" = None) -> None:
-        self._pin = Pin(pin, Pin.OUT, value=0, hold=False)
-        self._pwm = PWM(self._pin, freq=1000, duty_u16=0, lightsleep=True)
-        self._rail = rail
+    # A slow switch needs a lower `pwm_hz`, and a duty of at least `least_percent` to open at all.
+    def __init__(self, pin: int, rail: "Axp | None" = None, pwm_hz: int = 1000, least_percent: int = 1) -> None:
+        self._pin = Pin(pin, Pin.OUT, value=0, hold=True)
+        self._pwm = PWM(self._pin, freq=pwm_hz, duty_u16=0)
+        self._rail, self._pwm_hz, self._least_percent = rail, pwm_hz, least_percent
         self.set_backlight(0)
 
-    def set_backlight(self, percent: int) -> None:
-        if percent:
-            self._pin.init(hold=False)
+    # Returns whether the CPU must now stay out of light sleep.
+    def set_backlight(self, percent: int) -> bool:
+        pwm, least = self._pwm, self._least_percent
+        if pwm and 0 < percent < 100:
             # Squared, so that equal steps look equal.
-            self._pwm.init(freq=1000, duty_u16=535 + percent * percent * 13 // 2, lightsleep=True)
-        else:
-            self._pwm.deinit()
-            self._pin.init(Pin.OUT, value=0, hold=True)
+            pwm.init(
+                lightsleep=True,
+                freq=self._pwm_hz,
+                duty_u16=655 * least + (100 - least) * percent * percent * 131 // 2000,
+            )
+            self._pin.init(hold=False)
+            if self._rail:
+                self._rail.set_backlight(100)
+            return True
+        if pwm:
+            pwm.deinit()
+        self._pin.init(Pin.OUT, value=percent, hold=True)
         if self._rail:
             self._rail.set_backlight(percent)
+        return False

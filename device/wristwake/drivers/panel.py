@@ -1,5 +1,6 @@
 """What SPI colour panels share. Pixels are RGB565, high byte first."""
 
+import os
 from time import sleep_ms, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 from machine import SPI, Pin
@@ -34,8 +35,10 @@ class Panel:
     def __init__(self, sck: int, mosi: int, cs: int, dc: int, reset: "int | None", glass: "tuple[int, ...]") -> None:
         self._cs = Pin(cs, Pin.OUT, value=1, hold=True)
         self._dc = Pin(dc, Pin.OUT, value=1)
+        # A classic ESP32 crashes above a third of its 80 MHz bus clock, unless the pins are the bus's own.
+        baudrate = 40_000_000 if os.uname().machine.endswith("S3") else 26_666_666
         # Without miso=None, SPI claims a default pin that these boards use for something else.
-        self.spi = SPI(1, baudrate=40_000_000, sck=Pin(sck), mosi=Pin(mosi), miso=None)
+        self.spi = SPI(1, baudrate=baudrate, sck=Pin(sck), mosi=Pin(mosi), miso=None)
         self._byte = bytearray(1)
         self._span = bytearray(4)
         self._glass = glass
