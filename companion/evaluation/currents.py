@@ -43,9 +43,11 @@ _MPU6886 = {"accelerometer_ma": 0.022, "gyroscope_ma": 2.768, "frame_bytes": 8, 
 # Battery, light sleep, deep sleep, lit.
 _BOARDS = {
     "t-watch-2020-v1": (350, 2.5, 1.7, 65, _ESP32 | _BMA423),
+    "t-watch-2020-v2": (350, 2.5, 1.7, 65, _ESP32 | _BMA423),
     "t-watch-2020-v3": (350, 2.5, 1.7, 65, _ESP32 | _BMA423),
     "t-watch-s3": (470, 2.38, 0.5, 65, _ESP32_S3 | _BMA423),
     "waveshare-s3-1.28": (400, 2, 0.5, 65, _ESP32_S3 | _QMI8658),
+    "waveshare-s3-1.28-no-touch": (400, 2, 0.5, 65, _ESP32_S3 | _QMI8658 | {"check_ms": 500}),
     "m5stickc-plus": (120, 5, 4.2, 82, _ESP32 | _MPU6886 | {"check_ms": 0}),
     "m5stickc-plus2": (200, 1.8, 1, 82, _ESP32 | _MPU6886),
     "generic": (400, 2, 0.5, 65, _ESP32 | _MPU6886),

@@ -28,9 +28,11 @@ class Build:
 
 BUILDS = {
     "t-watch-2020-v1": Build("ESP32", "ESP32_GENERIC-SPIRAM"),
+    "t-watch-2020-v2": Build("ESP32", "ESP32_GENERIC-SPIRAM"),
     "t-watch-2020-v3": Build("ESP32", "ESP32_GENERIC-SPIRAM"),
     "t-watch-s3": Build("ESP32-S3", "ESP32_GENERIC_S3-SPIRAM_OCT"),
     "waveshare-s3-1.28": Build("ESP32-S3", "ESP32_GENERIC_S3"),
+    "waveshare-s3-1.28-no-touch": Build("ESP32-S3", "ESP32_GENERIC_S3"),
     "m5stickc-plus": Build("ESP32", "ESP32_GENERIC", baud=500000),  # its bridge cannot do 460800
     "m5stickc-plus2": Build("ESP32", "ESP32_GENERIC-SPIRAM"),
 }

@@ -5,15 +5,15 @@ from time import ticks_add, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
-    from typing import Any
-
-    from wristwake.settings import Settings
+    from wristwake.boards.board import Board
 
 _MINUTE_MS = const(60_000)
 _DAY_MINUTES = const(1440)
 _MARCH_1996_DAY = const(9556)  # years that start in March end with their leap day
 _FIRST_MINUTE = const(26_297_280)  # 2020
 _LAST_MINUTE = const(68_374_080)  # 2100
+_TRIES = const(3)
+_SILENT = "the clock chip does not answer"
 
 
 # Days since 1970 as (year - 2000) << 9 | month << 5 | day, which is no tuple to allocate. Right until 2100.
@@ -31,20 +31,22 @@ def days_of(year: int, month: int, day: int) -> int:
 
 
 class Clock:
-    def __init__(self, chip: "Any", settings: "Settings") -> None:
+    def __init__(self, board: "Board", settings: object = None) -> None:
+        if settings:
+            board = type("Parts", (), {"rtc": board, "settings": settings, "left_out": {}})
         self.utc_minute = -1  # since 1970; -1 while unset
-        self._chip = chip
-        self._settings = settings
+        self._board = board
         self._fields = bytearray(7)
         self._minute_at_ms = ticks_ms()
-        self._read_due = chip is not None
+        self._reads_left = _TRIES
 
     # Minutes since 1970 on the wearer's wall clock; -1 while unset.
     def local_minute(self) -> int:
         if self.utc_minute < 0:
             return -1
-        changed = 0 < self._settings["next_offset_at_min"] <= self.utc_minute
-        return self.utc_minute + self._settings["next_offset_min" if changed else "utc_offset_min"]
+        settings = self._board.settings
+        changed = 0 < settings["next_offset_at_min"] <= self.utc_minute
+        return self.utc_minute + settings["next_offset_min" if changed else "utc_offset_min"]
 
     def unix_s(self) -> "int | None":
         if self.utc_minute < 0:
@@ -55,12 +57,11 @@ class Clock:
         minute, second = divmod(unix_s, 60)
         if not _FIRST_MINUTE <= minute < _LAST_MINUTE:
             raise ValueError("the clock runs from 2020 to 2099; check the computer's date")
-        if self._chip:
-            days = minute // _DAY_MINUTES
-            date = date_of(days)
-            time_of_day = (second, minute % 60, minute // 60 % 24)
-            self._chip.write_time(bytearray(time_of_day + (date & 31, (days + 4) % 7, date >> 5 & 15, date >> 9)))
-            self._read_due = True  # so that advance() reports the change
+        days = minute // _DAY_MINUTES
+        date = date_of(days)
+        time_of_day = (second, minute % 60, minute // 60 % 24)
+        self._write(bytearray(time_of_day + (date & 31, (days + 4) % 7, date >> 5 & 15, date >> 9)))
+        self._reads_left = _TRIES  # so that advance() reports the change
         self._anchor(minute, second)
 
     # Returns whether the minute may have changed. Ticks drift in light sleep, so a crystal is asked each minute.
@@ -70,15 +71,38 @@ class Clock:
             self._minute_at_ms = ticks_add(self._minute_at_ms, minutes * _MINUTE_MS)
             if self.utc_minute >= 0:
                 self.utc_minute += minutes
-            self._read_due = self._read_due or (self._chip and self._chip.has_crystal)
-        if not self._read_due:
+            if self._board.rtc.has_crystal:
+                self._reads_left = _TRIES
+        if not self._reads_left:
             return minutes > 0
-        fields = self._fields
-        trusted = self._chip.read_time(fields)
-        self._read_due = False
+        board, fields = self._board, self._fields
+        try:
+            trusted = board.rtc.read_time(fields)
+        except OSError:  # the ticks carry the time until the chip answers again
+            self._reads_left -= 1
+            if not self._reads_left:
+                board.left_out["clock"] = _SILENT
+            return True
+        self._reads_left = 0
+        if board.rtc.has_crystal:
+            board.left_out.pop("clock", None)
         minute = days_of(fields[6], fields[5], fields[3]) * _DAY_MINUTES + fields[2] * 60 + fields[1]
         self._anchor(minute if trusted and _FIRST_MINUTE <= minute < _LAST_MINUTE else -1, fields[0] % 60)
         return True
+
+    def _write(self, fields: bytearray) -> None:
+        board = self._board
+        for _ in range(_TRIES):
+            try:
+                board.rtc.write_time(fields)
+                return
+            except OSError:
+                pass
+        from wristwake.drivers.system_clock import SystemClock
+
+        board.left_out["clock"] = _SILENT
+        board.rtc = SystemClock()
+        board.rtc.write_time(fields)
 
     def _anchor(self, minute: int, second: int) -> None:
         self.utc_minute = minute

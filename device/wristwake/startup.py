@@ -1,20 +1,38 @@
-"""The moment at boot in which a button leads to the REPL."""
+"""The first picture, and the moment at boot in which a button leads to the REPL."""
 
 from time import sleep_ms  # type: ignore[attr-defined]
 
+import machine
+
 from shared_spec.portable import TYPE_CHECKING, const
+from wristwake.stages import attempt
+from wristwake.unload import unload
 
 if TYPE_CHECKING:
+    from typing import Any
+
     from wristwake.watch import Watch
 
 _OFFER_MS = const(1000)
 _POLL_MS = const(20)
 
+unload("stages")
+
+
+def finish(watch: "Watch") -> None:
+    board = watch.board
+    if board.panel and machine.reset_cause() != machine.DEEPSLEEP_RESET:
+        _use_screen(watch, "first draw", watch.screen.canvas.clear)
+    if watch.problem or not watch.calibrated:
+        _use_screen(watch, "first light", watch.show_message, watch.problem or "Calibrate me:\ncompanion calibrate", 10)
+    for stage, why in board.left_out.items():
+        print("wristwake: left out '%s': %s" % (stage, why))
+
 
 def repl_wanted(watch: "Watch") -> bool:
     board = watch.board
     message = watch.screen.message
-    watch.show_message("Wristwake\npress now for the REPL", 10)
+    _use_screen(watch, "first light", watch.show_message, "Wristwake\npress now for the REPL", 10)
     released = False  # the press that switched the board on does not count
     for _ in range(_OFFER_MS // _POLL_MS):
         try:
@@ -29,3 +47,8 @@ def repl_wanted(watch: "Watch") -> bool:
         sleep_ms(_POLL_MS)
     watch.show_message(message, 10)
     return False
+
+
+def _use_screen(watch: "Watch", stage: str, function: "Any", *arguments: "Any") -> None:
+    if not attempt(watch.board, stage, function, *arguments):
+        watch.board.panel = None

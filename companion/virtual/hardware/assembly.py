@@ -72,6 +72,8 @@ class Hardware:
         for name, button_pin in wiring.buttons.items():
             if button_pin is not None:
                 pads[button_pin].sources.append(lambda name=name: 0 if self._pressed[name] else None)  # type: ignore[misc]
+        for pin in wiring.radio_outputs:
+            pads[pin].sources.append(lambda: 0)
         if self.pmu:
             self.buses[wiring.i2c][wiring.pmu[1]] = self.pmu
             pads[wiring.pmu[2]].sources.append(self.pmu.interrupt_level)
@@ -92,7 +94,15 @@ class Hardware:
         supplied = not self._touch_rails or self.pmu.rails_on(self._touch_rails)  # type: ignore[union-attr]
         return supplied and (pin < 0 or self.gpio.pads[pin].level() != 0)
 
+    def drives(self, pin: int) -> None:
+        """The CPU has made this pin an output, or given it to a bus."""
+        if pin in self.board.radio_outputs:
+            self.rules.broken("pin %d is driven against the LoRa radio" % pin)
+
     def outputs_changed(self) -> None:
+        for pin in self.board.radio_outputs:
+            if self.gpio.pads[pin].output:
+                self.drives(pin)
         self.screen.update()
         if self.touch and self.touch.asleep and not self.touch_running():
             self.touch.reset()

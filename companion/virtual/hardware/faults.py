@@ -1,6 +1,14 @@
 """Things that go wrong on a wrist."""
 
+from shared_spec.portable import TYPE_CHECKING, const
+
 from .cpu import TICKS_MASK, Cpu
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_LONGEST_COMMAND_BYTES = const(16)
 
 FAULTS = (
     "i2c_errors",  # the next `amount` transfers fail
@@ -13,13 +21,20 @@ FAULTS = (
     "tick_wrap",  # ticks_ms wraps `amount` ms after each boot to come
     "clock_power_loss",
     "battery_mv",
+    "no_clock",  # the chip is not there; 0 puts it back
+    "no_touch",
+    "no_panel",
 )
+# As "panel_crash": the next `amount` uses of that part end so. A brown-out is to the CPU as a power-on.
+PARTS = ("power", "panel", "draw", "light", "clock", "touch", "sensor", "sleep")
+ENDINGS = {"crash": "hard", "hang": None, "brownout": "power"}
 
 
 def inject(cpu: Cpu, fault: str, amount: int = 1) -> None:
     hardware = cpu.hardware
     imu = hardware.imu
     imu.catch_up()
+    part, _, ending = fault.partition("_")
     if fault == "i2c_errors":
         hardware.i2c_failures = amount
     elif fault == "i2c_hang":
@@ -44,5 +59,46 @@ def inject(cpu: Cpu, fault: str, amount: int = 1) -> None:
             hardware.rtc.reset()
     elif fault == "battery_mv":
         hardware.set_battery_mv(amount)
+    elif fault in ("no_clock", "no_touch"):
+        chip = hardware.rtc if fault == "no_clock" else hardware.touch
+        if chip:
+            chip.absent = bool(amount)
+    elif fault == "no_panel":
+        _intercept(hardware.screen, "transfer", lambda data: bool(amount))
+    elif part in PARTS and ending in ENDINGS:
+        _break_part(cpu, part, ENDINGS[ending], amount)
     else:
-        raise ValueError("no fault is called %s; choose from %s" % (fault, ", ".join(FAULTS)))
+        choices = "%s, or one of %s with _%s" % (", ".join(FAULTS), ", ".join(PARTS), ", _".join(ENDINGS))
+        raise ValueError("no fault is called %s; choose from %s" % (fault, choices))
+
+
+def _break_part(cpu: Cpu, part: str, reset: "str | None", uses: int) -> None:
+    hardware, screen = cpu.hardware, cpu.hardware.screen
+    uses_left = [uses]
+
+    def fail(*arguments: "Any") -> bool:
+        if part == "draw" and len(arguments[0]) <= _LONGEST_COMMAND_BYTES:
+            return False
+        if part == "light" and (hardware.stopped or not screen.lit):
+            return False
+        if uses_left[0] > 0:
+            uses_left[0] -= 1
+            hardware.stop(reset) if reset else hardware.wait(-1)
+        return False
+
+    if part == "light":
+        _intercept(hardware, "spend", fail)
+    elif part in ("panel", "draw"):
+        _intercept(screen, "transfer", fail)
+    elif part == "sleep":
+        _intercept(cpu, "light_sleep", fail)
+    else:
+        chip = {"power": hardware.pmu, "clock": hardware.rtc, "touch": hardware.touch, "sensor": hardware.imu}[part]
+        if chip:
+            _intercept(chip, "write", fail)
+
+
+def _intercept(owner: object, name: str, swallows: "Callable[..., bool]") -> None:
+    """Puts `swallows` before one object's method, in place of whatever was put there earlier."""
+    method = getattr(type(owner), name)
+    setattr(owner, name, lambda *arguments: None if swallows(*arguments) else method(owner, *arguments))

@@ -1,4 +1,12 @@
-"""How each board is wired, from the vendors' schematics. The watch's own board files are deliberately not used."""
+"""How each board is wired, from the vendors' own files. The watch's board files are deliberately not used.
+
+T-Watch 2020: Xinyuan-LilyGO/TTGO_TWatch_Library, src/board/twatch2020_v*.h, src/TTGO.h and docs/watch_2020_v*.md.
+T-Watch S3: that library's branch t-watch-s3, src/utilities.h; Xinyuan-LilyGO/LilyGoLib, src/LilyGoWatchS3.cpp and
+docs/hardware/lilygo-t-watch-s3.md.
+Waveshare: the READMEs of waveshareteam/ESP32-S3-Touch-LCD-1.28 and ESP32-S3-LCD-1.28; espressif/arduino-esp32,
+variants/waveshare_esp32s3_touch_lcd_128; adafruit/circuitpython, boards/waveshare_esp32_s3_lcd_1_28.
+StickC: m5stack/M5GFX, src/M5GFX.cpp; m5stack/M5Unified, src/M5Unified.cpp and src/utility/Power_Class.cpp.
+"""
 
 from shared_spec.portable import TYPE_CHECKING
 
@@ -39,6 +47,7 @@ class Generic:
     buttons: "dict[str, int | None]" = {"boot": 0}  # None: through the PMU
     pulled_up: "tuple[int, ...]" = (0,)
     pulled_down: "tuple[int, ...]" = ()
+    radio_outputs: "tuple[int, ...]" = ()  # driven by a LoRa radio, low while it idles
     panel: "Any" = None
     glass = (0, 0, 0, 0, 0)
     spi = (-1, -1)  # SCK, MOSI
@@ -68,6 +77,14 @@ class TWatch2020V1(Generic):
     battery_mah = 350
 
 
+class TWatch2020V2(TWatch2020V1):
+    axes = "+y +x -z"
+    # EXTEN, among the touch chip's rails here, is its reset line.
+    others: "Any" = ((Pcf8563, 0x51, (21, 22), 0), (Drv2605, 0x5A, (21, 22), 0), (Ft6336, 0x38, (23, 32), 0x41))
+    backlight = 25
+    panel_rails, unused_rails = 0x40, 0x08
+
+
 class TWatch2020V3(TWatch2020V1):
     axes = "-y -x -z"
     backlight, touch_reset = 15, 14
@@ -87,6 +104,7 @@ class TWatchS3(TWatch2020V1):
     buttons = {"power": None, "boot": 0}
     pulled_up: "Any" = (0, 21)
     pulled_down = (14,)
+    radio_outputs = (6, 7, 9)  # DIO3, BUSY and DIO1
     spi = (18, 13)
     chip_select, data_command, backlight = 12, 38, 45
     panel_rails, backlight_rails, unused_rails = 0x04, 0x02, 0x28
@@ -108,6 +126,12 @@ class Waveshare(Generic):
     spi = (10, 11)
     chip_select, data_command, panel_reset, backlight, touch_reset = 9, 8, 14, 2, 13
     battery_adc = (1, 3)
+
+
+class WaveshareNoTouch(Waveshare):
+    imu_lines = {47: 1, 48: 2}
+    others: "Any" = ()
+    panel_reset, backlight, touch_reset = 12, 40, -1
 
 
 class StickCPlus(Generic):

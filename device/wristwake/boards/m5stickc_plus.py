@@ -1,17 +1,18 @@
 """M5StickC Plus. Its axes on the wrist depend on the strap."""
 
-from wristwake.boards.board import Board
+from wristwake.boards.wiring import Wiring
 from wristwake.drivers.axp192 import Axp192
 from wristwake.drivers.mpu6886 import Mpu6886
 from wristwake.drivers.pcf8563 import Pcf8563
 from wristwake.drivers.st7789 import St7789
 
 
-def wire(board: Board) -> None:
+def wire(board: Wiring) -> None:
     i2c = board.open_i2c(sda=21, scl=22)
-    board.power = board.backlight = Axp192(i2c)
+    board.power = board.backlight = board.start("power", Axp192, i2c)
     board.add_buttons(37, 39, key=35)
-    board.panel = St7789(sck=13, mosi=15, cs=5, dc=23, reset=18, glass=(135, 240, 52, 40, 0x00))
-    board.rtc = Pcf8563(i2c)
+    glass = (135, 240, 52, 40, 0x00)
+    board.panel = board.start("panel", St7789, sck=13, mosi=15, cs=5, dc=23, reset=18, glass=glass)
+    board.rtc = board.start("clock", Pcf8563, i2c)
     board.add_imu(Mpu6886(i2c, shared_line=True))
     board.imu.use_interrupt()  # on the key's line
