@@ -55,6 +55,7 @@ def install(
     from companion.link import install as steps
     from companion.link.connecting import locate
     from companion.link.repl import open_repl
+    from companion.link.update import replace, settle
     from companion.link.usb import virtual_board
     from companion.link.zones import ZONE_SETTINGS
 
@@ -62,44 +63,68 @@ def install(
     saved = steps.read_backup(restore) if restore else {}
     with locate(port, installed=False) as (name, _):
         with open_repl(name) as repl:
+            steps.processor_of(repl)  # refuses old firmware before any question
+            settle(repl)
+            outranking = _agree_to_restore(repl, saved, yes)
+            main = {} if keep_main else _agree_on_main(repl, saved, yes)
+            # A main.py changes with the library that it uses. A first one waits until the board has been named.
+            together = main if steps.library_on_board(repl) else {}
             with progress_bar("Installing") as on_progress:
-                steps.install_library(repl, on_progress)
-            _restore(repl, saved, yes)
+                steps.install_program(repl, saved | together, outranking, on_progress)
             board = board or virtual_board(port) or choose_board(steps.board_candidates(repl))
             wiring: dict[str, Any] = {"board": board, "sda_pin": sda_pin, "scl_pin": scl_pin}
             steps.store_settings(repl, {key: value for key, value in wiring.items() if value is not None})
-            question = "The board has its own main.py. Replace it, and keep a copy on the board?"
-            if keep_main or (steps.has_own_main(repl) and not ask(question, yes)):
+            for path, content in main.items():
+                replace(repl, path, content)
+            steps.forget_failed_starts(repl)
+            if not main:
                 typer.echo(f"Installed the library for {board}, and left main.py alone. See docs/watch-api.md.")
                 return
-            if kept := steps.install_main(repl):
+            for kept in main.keys() - {steps.MAIN}:
                 tell(f"The earlier main.py is now {kept} on the board.")
         with connect(name) as watch:
             status = watch.status()
             if status["problem"]:
                 raise CompanionError(f"Installed, but the watch says: {status['problem']}. Check --board and its pins.")
-            if any(value for name, value in watch.settings().items() if name in ZONE_SETTINGS):
+            settings = watch.settings()
+            if any(settings.get(name) for name in ZONE_SETTINGS):
                 watch.set_clock()
             else:
                 watch.set_time()
-    next_step = "Raise your wrist." if status["calibrated"] else "Now run `companion calibrate`."
+    if not status["calibrated"]:
+        next_step = "Now run `companion calibrate`, and then `companion doctor --full` to try every part."
+    elif not settings["axes"]:
+        next_step = "Now check its built-in axes, and every other part, with `companion doctor --full`."
+    else:
+        next_step = "Raise your wrist. `companion doctor --full` tries every part."
     typer.echo(f"Installed Wristwake {watch.info.release} on {board}. {next_step}")
 
 
-def _restore(repl: "Repl", saved: dict[str, bytes], yes: bool) -> None:
-    from companion.link.install import copy_files
+def _agree_on_main(repl: "Repl", saved: dict[str, bytes], yes: bool) -> dict[str, bytes]:
+    """The files that make the stock main.py run; none if the maker keeps their own."""
+    from companion.link.install import MAIN, is_stock_main, main_files
+
+    present = saved.get(MAIN, repl.read(MAIN) if MAIN in repl.sizes else None)
+    own = None if present is None or is_stock_main(present) else present
+    if own is not None and not ask("The board has its own main.py. Replace it, and keep a copy on the board?", yes):
+        return {}
+    return main_files(own, repl.sizes.keys() | saved.keys())
+
+
+def _agree_to_restore(repl: "Repl", saved: dict[str, bytes], yes: bool) -> set[str]:
+    """Returns the stored models that have to go: a newer one would outrank a restored one, whatever its name."""
+    from companion.link.install import MAIN, is_stock_main
     from shared_spec.settings import DATA_FOLDER
 
     if not saved:
-        return
-    # Fresh firmware writes a boot.py of comments. A newer model would outrank a restored one, whatever its name.
-    clashes = (saved.keys() & repl.sizes.keys()) - repl.holds(saved) - {"/boot.py"}
+        return set()
+    clashes = (saved.keys() & repl.sizes.keys()) - repl.holds(saved)
     models = {path for path in repl.sizes if path.startswith(f"{DATA_FOLDER}/model-")} - saved.keys()
-    if "/boot.py" in saved.keys() & repl.sizes.keys() and not repl.holds({"/boot.py": saved["/boot.py"]}):
-        lines = repl.read("/boot.py").splitlines()
-        clashes |= {"/boot.py" for line in lines if line.strip() and not line.startswith(b"#")}
+    if MAIN in clashes and is_stock_main(repl.read(MAIN)):
+        clashes.remove(MAIN)
+    # Fresh firmware writes a boot.py of comments.
+    if "/boot.py" in clashes and all(line.strip()[:1] in b"#" for line in repl.read("/boot.py").splitlines()):
+        clashes.remove("/boot.py")
     if clashes | models and not ask(f"Restoring replaces {', '.join(sorted(clashes | models))}. Go on?", yes):
         raise CompanionError("Nothing was restored. Add --yes to replace those files, or leave out --restore.")
-    with progress_bar("Restoring") as on_progress:
-        copy_files(repl, saved, on_progress)
-    repl.remove(*models)
+    return models

@@ -3,8 +3,9 @@
 import itertools
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,15 @@ import mpy_cross
 from companion.errors import CompanionError
 from companion.link.condense import MPY_OPTIONS, condense
 from companion.link.firmware import MICROPYTHON_VERSION, dotted
-from companion.link.package import library_files, main_file
+from companion.link.package import library_files, main_file, released
 from companion.link.repl import Repl
 from companion.link.transfer import Progress
+from companion.link.update import counter, settle, update
+from shared_spec import startup
 
 MAIN = "/main.py"
 
+_PACKAGES = ("/lib/wristwake/", "/lib/shared_spec/")
 _MPY_FORMAT = 0x306  # 6.3, in the low ten bits of sys.implementation._mpy; the next four name the processor
 _PROCESSORS = {2: "x64", 10: "xtensawin", 11: "rv32imc"}
 
@@ -61,37 +65,54 @@ def build_library(processor: str | None) -> dict[str, bytes]:
         return dict(pool.map(build, sources, sources.values()))
 
 
-def copy_files(repl: Repl, files: dict[str, bytes], on_progress: Progress | None = None) -> int:
-    """Returns how many files differed and were copied."""
-    current = repl.holds(files)
-    changed = {path: content for path, content in files.items() if path not in current}
-    on_bytes = _counter(sum(map(len, changed.values())), on_progress)
-    for path, content in changed.items():
-        repl.write(path, content, on_bytes)
-    return len(changed)
+def install_program(
+    repl: Repl, files: dict[str, bytes], removals: Collection[str] = (), on_progress: Progress | None = None
+) -> None:
+    """The library and these files arrive as one step, in which `removals` and the rest of any earlier library go."""
+    library = build_library(processor_of(repl))
+    # A source would be imported in place of its compiled form.
+    stale = library_on_board(repl) - library.keys()
+    update(repl, files | library, sorted({*stale, *removals}), on_progress)
 
 
-def install_library(repl: Repl, on_progress: Progress | None = None) -> int:
-    files = build_library(processor_of(repl))
-    copied = copy_files(repl, files, on_progress)
-    # A source left by a plain mpremote install would be imported in place of its compiled form.
-    sources = [path.removesuffix(".mpy") + ".py" for path in files if path.endswith(".mpy")]
-    repl.remove(*(path for path in sources if path in repl.sizes))
-    return copied
+def library_on_board(repl: Repl) -> set[str]:
+    """The files that a release of ours put there, as against a maker's own in the same folders."""
+    ours = _library_paths()
+    others = [path for path in repl.sizes.keys() - ours if path.startswith(_PACKAGES) and path.endswith(".mpy")]
+    return (repl.sizes.keys() & ours) | {path for path in others if _compiled_by_us(path, repl.read(path))}
 
 
-def has_own_main(repl: Repl) -> bool:
-    return MAIN in repl.sizes and not repl.holds({MAIN: main_file().read_bytes()})
+def _library_paths() -> set[str]:
+    sources = {f"/lib/{name}" for name in (*library_files(), *released()["library"])}
+    return sources | {path.removesuffix(".py") + ".mpy" for path in sources if path.endswith(".py")}
 
 
-def install_main(repl: Repl) -> str | None:
-    """Returns the path at which a different main.py was kept."""
-    kept = None
-    if has_own_main(repl):
-        kept = next(path for n in itertools.count(1) if (path := f"/main-{n}.py") not in repl.sizes)
-        repl.write(kept, repl.read(MAIN))
-    copy_files(repl, {MAIN: main_file().read_bytes()})
-    return kept
+def _compiled_by_us(path: str, content: bytes) -> bool:
+    """An .mpy file begins with its source's name, and we give the whole path under /lib."""
+    name = path.removeprefix("/lib/").removesuffix(".mpy").encode() + b".py"
+    return bytes([2 * len(name) & 0x7F]) + name + b"\0" in content[: len(name) + 16]
+
+
+def is_stock_main(content: bytes) -> bool:
+    """Of this release or an earlier one, with either kind of line ending."""
+    text = content.replace(b"\r\n", b"\n")
+    return text == _stock_main() or sha256(text).hexdigest() in released()["main_sha256"]
+
+
+def _stock_main() -> bytes:
+    return main_file().read_bytes().replace(b"\r\n", b"\n")
+
+
+def main_files(own_main: bytes | None, taken: Collection[str]) -> dict[str, bytes]:
+    """The stock main.py, after a copy of the maker's under a name that is not taken."""
+    kept = next(path for number in itertools.count(1) if (path := f"/main-{number}.py") not in taken)
+    return ({} if own_main is None else {kept: own_main}) | {MAIN: _stock_main()}
+
+
+def forget_failed_starts(repl: Repl) -> None:
+    """New code deserves a fresh try at every part."""
+    if startup.PATH in repl.sizes:
+        repl.remove(startup.PATH)
 
 
 def board_candidates(repl: Repl) -> list[str]:
@@ -106,9 +127,11 @@ def store_settings(repl: Repl, changes: dict[str, Any]) -> None:
 
 def back_up(repl: Repl, folder: Path, on_progress: Progress | None = None) -> int:
     """Copy every file that `install` cannot put back into a new folder. Returns how many."""
-    ours = {f"/lib/{name}".rpartition(".")[0] for name in library_files()}
-    paths = [path for path in repl.sizes if path.rpartition(".")[0] not in ours]
-    on_bytes = _counter(sum(repl.sizes[path] for path in paths), on_progress)
+    settle(repl)
+    paths = sorted(repl.sizes.keys() - library_on_board(repl) - {startup.PATH})
+    if MAIN in paths and is_stock_main(repl.read(MAIN)):
+        paths.remove(MAIN)
+    on_bytes = counter(sum(repl.sizes[path] for path in paths), on_progress)
     folder.mkdir(parents=True)
     for path in paths:
         copy = folder / path.lstrip("/")
@@ -124,16 +147,5 @@ def read_backup(folder: Path) -> dict[str, bytes]:
     if not folder.is_dir():
         raise CompanionError(f"{folder} is not a folder. Give the one that `companion flash` saved.")
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {"/" + path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-
-
-def _counter(total_bytes: int, on_progress: Progress | None) -> Callable[[int], None]:
-    done_bytes = 0
-
-    def add(count: int) -> None:
-        nonlocal done_bytes
-        done_bytes += count
-        if on_progress:
-            on_progress(done_bytes, total_bytes)
-
-    return add
+    saved = {"/" + path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    return {path: content for path, content in saved.items() if path != MAIN or not is_stock_main(content)}

@@ -31,6 +31,11 @@ def device_files() -> dict[str, Path]:
     return {f"/lib/{name}": path for name, path in library_files().items()} | {"/main.py": main_file()}
 
 
+def released() -> dict[str, list[str]]:
+    """Every library file of an earlier release, and the hash of each main.py. Add to it on making a release."""
+    return json.loads(Path(__file__).with_name("released.json").read_text(encoding="utf-8"))
+
+
 def package_json() -> str:
     """mip takes each source relative to the JSON file."""
     pairs = [[name, f"../{name}" if name.startswith("shared_spec/") else name] for name in library_files()]

@@ -20,6 +20,7 @@ from companion.link.usb import SerialCarrier, open_port
 # Base 64 in long pieces takes under half the time of mpremote's own copy, which sends 256 bytes at a time as a literal.
 _PIECE_BYTES = 3072
 _FILES_A_CALL = 16  # mpremote waits only 10 s for an answer
+_INSIST_EVERY_S = 0.1
 PATIENCE_S = 10.0  # a dozing watch may take two of its three-second naps to answer
 
 _HELPERS = """
@@ -34,15 +35,18 @@ def checksum(path):
                 return total
             total = crc32(piece, total)
 def sizes(folder, found):
-    for name in os.listdir(folder or '/'):
+    for name, kind, _, size in os.ilistdir(folder or '/'):
         path = folder + '/' + name
-        status = os.stat(path)
-        if status[0] & 0x4000:
+        if kind & 0x4000:
             found[path + '/'] = 0
             sizes(path, found)
         else:
-            found[path] = status[6]
+            found[path] = size
     return found
+try:
+    os.rmdir('/no such folder')  # after a torn rename, littlefs hides the next file in the folder until asked to write
+except OSError:
+    pass
 """
 
 
@@ -55,9 +59,12 @@ class Repl:
         self.transport = transport
         self.hello = hello  # what Wristwake said before it was stopped, if it was running
         transport.exec(_HELPERS)
-        listing: dict[str, int] = transport.eval("sizes('', {})")
+        self.list_files()
+
+    def list_files(self) -> None:
+        listing: dict[str, int] = self.transport.eval("sizes('', {})")
         self.sizes = {path: size for path, size in listing.items() if not path.endswith("/")}
-        self._folders = {path.rstrip("/") for path in listing if path.endswith("/")} | {"/"}
+        self.folders = {path.rstrip("/") for path in listing if path.endswith("/")} | {"/"}
 
     def holds(self, files: dict[str, bytes]) -> set[str]:
         """The paths at which the board has just these contents."""
@@ -76,10 +83,10 @@ class Repl:
         self.transport.exec(f"file.close()\nassert checksum({path!r}) == {crc32(content)}, 'damaged on the way'")
         return bytes(content)
 
-    def write(self, path: str, content: bytes, on_bytes: Callable[[int], None] = lambda _: None) -> None:
-        """The file is replaced only once the copy is whole and verified."""
-        missing = [str(folder) for folder in PurePosixPath(path).parents[::-1] if str(folder) not in self._folders]
-        code = "".join(f"os.mkdir({folder!r})\n" for folder in missing) + "file = open('/copy.partial', 'wb')\n"
+    def create(self, path: str, content: bytes, on_bytes: Callable[[int], None] = lambda _: None) -> None:
+        """Written in place, and then verified."""
+        missing = [str(folder) for folder in PurePosixPath(path).parents[::-1] if str(folder) not in self.folders]
+        code = "".join(f"os.mkdir({folder!r})\n" for folder in missing) + f"file = open({path!r}, 'wb')\n"
         for start in range(0, len(content), _PIECE_BYTES):
             if start:
                 self.transport.exec(code)
@@ -87,15 +94,12 @@ class Repl:
             piece = content[start : start + _PIECE_BYTES]
             code += f"file.write(a2b_base64({b64encode(piece)!r}))\n"
             on_bytes(len(piece))
-        self.transport.exec(
-            f"{code}file.close()\nassert checksum('/copy.partial') == {crc32(content)}, 'damaged on the way'\n"
-            f"os.rename('/copy.partial', {path!r})"
-        )
-        self._folders.update(missing)
+        self.transport.exec(f"{code}file.close()\nassert checksum({path!r}) == {crc32(content)}, 'damaged on the way'")
+        self.folders.update(missing)
         self.sizes[path] = len(content)
 
     def remove(self, *paths: str) -> None:
-        self.transport.exec(f"for path in {paths!r}: os.remove(path)")
+        self.transport.exec(f"for path in {paths!r}:\n os.remove(path)\n print()")  # silence would time out
         for path in paths:
             del self.sizes[path]
 
@@ -110,8 +114,6 @@ def open_repl(port: str) -> Iterator[Repl]:
         except TransportExecError as error:
             reason = error.error_output.strip().splitlines()[-1]
             if "ENOSPC" in reason or reason.endswith(" 28"):
-                with suppress(TransportError, OSError):
-                    transport.exec("os.remove('/copy.partial')")
                 raise CompanionError("The watch's flash is full. Remove files with `mpremote rm`.") from error
             raise CompanionError(f"The board failed with {reason!r}. Reset it and try again.") from error
         except (TransportError, OSError) as error:
@@ -133,16 +135,28 @@ def _interrupt(transport: SerialTransport) -> dict[str, Any] | None:
         carrier = SerialCarrier(transport)
         hello = wake(Session(carrier), PATIENCE_S, carrier.native_usb)
     try:
+        _stop_program(transport, insist=not hello)
         transport.serial.timeout = PATIENCE_S
-        transport.serial.write(b"\x03")
-        time.sleep(0.05)
         with redirect_stdout(io.StringIO()):  # mpremote prints what it heard when it fails
             transport.enter_raw_repl(timeout_overall=PATIENCE_S / 2)
-    except (TransportError, OSError) as error:
+    except (TransportError, OSError, LinkLost) as error:
         if hello:
             raise LinkLost("The watch answers but does not stop. Reset it and try again.") from error
         raise NoRepl(
             f"MicroPython does not answer on {transport.device_name}. Reset the board and try again. "
-            "If it has never had MicroPython, run `companion flash`."
+            "If it has never had MicroPython, or keeps restarting and cannot be stopped, run `companion flash`, "
+            "which erases it."
         ) from error
     return hello
+
+
+def _stop_program(transport: SerialTransport, insist: bool) -> None:
+    """A board that keeps restarting hears Ctrl-C only between the start of its main.py and the crash."""
+    deadline = time.monotonic() + PATIENCE_S
+    carrier, heard = SerialCarrier(transport), b""
+    while time.monotonic() < deadline and not heard.endswith(b">>> "):
+        carrier.write(b"\x03")
+        # Once it is heard, another would cut short the program's tidying up, such as parking its watchdog.
+        pause_ends = time.monotonic() + (_INSIST_EVERY_S if insist else PATIENCE_S / 5)
+        while time.monotonic() < pause_ends and not heard.endswith(b">>> "):
+            heard = heard[-4:] + carrier.read(0.02)

@@ -3,21 +3,37 @@ import os
 import subprocess
 import sys
 import zipfile
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hatchling.builders.wheel import WheelBuilder
+from mpremote.transport import TransportError
 
+from companion.errors import CompanionError
 from companion.link import connect
 from companion.link.install import build_library
-from companion.link.package import main_file
+from companion.link.package import main_file, released
 from companion.virtual.hardware import wiring
 from companion.virtual.wearer import Wearer
+from shared_spec import startup
 from shared_spec.settings import BOARDS
 from tests.link.line import glance_model
 
 ROOT = Path(__file__).parents[2]
 OWN_MAIN = b"print('mine')\n"
+FIRST_MAIN = b'''"""Wristwake's own main.py. Replace it with yours to add a face or callbacks."""
+
+from wristwake.boards import open_board
+
+board = open_board()  # before the slow imports: some boards switch off unless they are told to stay on
+
+from wristwake.watch import Watch  # noqa: E402
+
+watch = Watch(board)
+watch.run()
+'''
 
 
 def catches_a_look(virtual):
@@ -40,6 +56,7 @@ def test_a_blank_board_is_installed_and_catches_a_look(board, virtual_watch, com
     code, out, err = companion("install", "--port", virtual.port, answers=f"{board}\n")
     assert code == 0 and f" on {board}." in out, err
     assert ("Which board" in err) == ("2020" in board)
+    assert "companion doctor --full" in out
     assert ("companion calibrate" in out) == (not board.startswith("t-watch"))
     with connect(virtual.port) as watch:
         assert watch.status()["unix_s"]
@@ -80,24 +97,65 @@ def test_a_makers_main_is_replaced_only_when_asked_and_then_kept(virtual_watch, 
     assert virtual.read_file("/main.py") == main_file().read_bytes()
 
 
+def test_an_earlier_releases_main_is_replaced_unasked(virtual_watch, companion, most_of_the_library):
+    assert sha256(FIRST_MAIN).hexdigest() in released()["main_sha256"]
+    files = most_of_the_library | {"/main.py": FIRST_MAIN.replace(b"\n", b"\r\n")}
+    virtual = virtual_watch(installed=False, speed=0, strict=False, files=files)
+    code, _, err = companion("install", "--port", virtual.port)
+    assert code == 0 and "main.py" not in err
+    assert virtual.read_file("/main.py") == main_file().read_bytes()
+
+
+def test_a_watch_that_loses_power_while_its_files_change_places_finishes_by_itself(
+    virtual_watch, companion, monkeypatch
+):
+    own = b"from wristwake.watch import Watch\nWatch().run()\n"
+    virtual = virtual_watch(speed=0, files={"/main.py": own})
+
+    def cut_power(repl):
+        virtual.inject("power_cut_at_write", 150)
+        repl.transport.exec_raw_no_follow("exec(open('/wristwake.py').read())")
+        virtual.advance(20)
+        raise TransportError("no answer")
+
+    monkeypatch.setattr("companion.link.update._finish", cut_power)
+    assert "Lost the watch" in companion("install", "--port", virtual.port, "--keep-main")[2]
+    assert virtual.console.count(b"finishing an install") == 2
+    virtual.advance(3)
+    assert catches_a_look(virtual) and virtual.read_file("/lib/wristwake/watch.mpy")
+
+
+def test_a_board_that_keeps_restarting_is_stopped_and_installed(
+    virtual_watch, companion, most_of_the_library, monkeypatch
+):
+    monkeypatch.setattr("companion.link.repl.PATIENCE_S", 2)
+    # Deaf for most of each round, as the ROM and the test of the PSRAM are.
+    loop = b"from time import sleep_ms\nimport machine, micropython\nmicropython.kbd_intr(-1)\nsleep_ms(900)\n"
+    loop += b"micropython.kbd_intr(3)\nsleep_ms(200)\nmachine.reset()"
+    marks = b'{"stage": "sensor"}'
+    files = most_of_the_library | {"/main.py": loop, startup.PATH: marks}
+    virtual = virtual_watch(installed=False, speed=5, files=files)
+    code, _, err = companion("install", "--port", virtual.port, "--keep-main")
+    assert code == 0, err
+    with pytest.raises(CompanionError, match="refused read_file"):
+        virtual.read_file(startup.PATH)
+
+
 def test_a_full_flash_and_a_wrong_board_are_named(virtual_watch, companion, most_of_the_library):
     virtual = virtual_watch(
-        "m5stickc-plus2", strict=False, installed=False, speed=30, files=most_of_the_library, flash_bytes=1 << 19
+        "m5stickc-plus2", strict=False, installed=False, speed=30, files=most_of_the_library, flash_bytes=1 << 20
     )
     assert "no board called 'pebble'" in companion("install", "--port", virtual.port, "--board", "pebble")[2]
     virtual.inject("full_filesystem")
     code, _, err = companion("install", "--port", virtual.port)
-    assert code == 1 and "flash is full" in err
+    assert code == 1 and "too full" in err and "Nothing was changed" in err
     virtual.inject("full_filesystem", 0)
     code, _, err = companion("install", "--port", virtual.port, "--board", "m5stickc-plus")
     assert code == 1 and "cannot set up m5stickc-plus" in err and "--board" in err
 
 
 def test_install_works_from_a_wheel_outside_the_checkout(virtual_watch, most_of_the_library, tmp_path):
-    subprocess.run(
-        [os.environ.get("UV", "uv"), "build", "--quiet", "--wheel", "--out-dir", tmp_path], cwd=ROOT, check=True
-    )
-    [wheel] = tmp_path.glob("*.whl")
+    [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     site = tmp_path / "site"
     zipfile.ZipFile(wheel).extractall(site)
     virtual = virtual_watch(installed=False, speed=0, files=most_of_the_library)
