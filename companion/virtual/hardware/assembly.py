@@ -2,6 +2,7 @@
 
 from shared_spec.portable import TYPE_CHECKING, const
 
+from .axp import Axp2101
 from .chip import Chip, Rules
 from .clock import NEVER_MS, Clock, Deadline
 from .gpio import Gpio
@@ -82,6 +83,8 @@ class Hardware:
             chip = self.buses.setdefault(pins, {})[address] = chip_class(self.clock, self.rules)
             if isinstance(chip, Pcf8563):
                 self.rtc = chip
+                if isinstance(self.pmu, Axp2101):
+                    chip.supplied = self.pmu.feeds_clock
             elif isinstance(chip, Touch):
                 self.touch, self._touch_rails = chip, rails
 
@@ -101,7 +104,7 @@ class Hardware:
 
     def outputs_changed(self) -> None:
         for pin in self.board.radio_outputs:
-            if self.gpio.pads[pin].output:
+            if self.gpio.pads[pin].output or self.gpio.pads[pin].signal:
                 self.drives(pin)
         self.screen.update()
         if self.touch and self.touch.asleep and not self.touch_running():

@@ -27,7 +27,7 @@ FAULTS = (
 )
 # As "panel_crash": the next `amount` uses of that part end so. A brown-out is to the CPU as a power-on.
 PARTS = ("power", "panel", "draw", "light", "clock", "touch", "sensor", "sleep")
-ENDINGS = {"crash": "hard", "hang": None, "brownout": "power"}
+ENDINGS = {"crash": "panic", "hang": None, "brownout": "power"}
 
 
 def inject(cpu: Cpu, fault: str, amount: int = 1) -> None:

@@ -69,7 +69,7 @@ def find_imu(i2c: I2C) -> "Imu":
             from wristwake.drivers.mpu6886 import Mpu6886
 
             return Mpu6886(i2c, address)
-        if chip_id == 0x68:
+        if chip_id in (0x68, 0x70, 0x98):  # modules sold as one may hold an MPU6500 or an ICM-20689
             from wristwake.drivers.mpu6050 import Mpu6050
 
             return Mpu6050(i2c, address)

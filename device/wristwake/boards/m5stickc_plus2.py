@@ -14,7 +14,7 @@ def wire(board: Wiring) -> None:
     i2c = board.open_i2c(sda=21, scl=22)
     board.add_buttons(37, 39, 35)
     board.add_battery_divider(38, ratio=2)
-    board.backlight = board.start("backlight", Backlight, 27)
+    board.backlight = board.start("backlight", Backlight, 27, pwm_hz=256, least_percent=16)  # its switch is slow
     glass = (135, 240, 52, 40, 0x00)
     board.panel = board.start("panel", St7789, sck=13, mosi=15, cs=5, dc=14, reset=12, glass=glass)
     board.rtc = board.start("clock", Pcf8563, i2c)

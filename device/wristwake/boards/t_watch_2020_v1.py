@@ -12,9 +12,9 @@ from wristwake.drivers.touch import sleep_ft6336
 def wire(board: Wiring, backlight: int = 12, axes: str = "-x+y-z", rails: int = 0x04) -> None:
     is_v1 = backlight == 12  # its backlight's rail also feeds the panel, and its touch chip has no reset line
     i2c = board.open_i2c(sda=21, scl=22)
-    board.power = board.start("power", Axp202, i2c)
+    board.power = board.start("power", Axp202, i2c, rails)
     board.add_buttons(key=35)
-    board.backlight = board.start("backlight", Backlight, backlight)
+    board.backlight = board.start("backlight", Backlight, backlight, rail=None if is_v1 else board.power)
     glass = (240, 240, 0, 80, 0xC0)
     board.panel = board.start("panel", St7789, sck=18, mosi=19, cs=5, dc=27, reset=None, glass=glass)
     board.rtc = board.start("clock", Pcf8563, i2c)

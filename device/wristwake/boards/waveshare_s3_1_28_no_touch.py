@@ -1,5 +1,7 @@
 """Waveshare ESP32-S3-LCD-1.28, and what the one with touch has in common with it. No source gives their axes."""
 
+from machine import SPI, Pin
+
 from wristwake.boards.detect import is_t_watch_s3
 from wristwake.boards.wiring import Wiring
 from wristwake.drivers.backlight import Backlight
@@ -11,6 +13,8 @@ from wristwake.drivers.qmi8658 import Qmi8658
 def wire(board: Wiring, backlight: int = 40, reset: int = 12, interrupt: "int | None" = None) -> None:
     if is_t_watch_s3():  # these pins would be driven against its LoRa radio
         raise OSError("it is a t-watch-s3; name it with `companion settings board=t-watch-s3`, then reset")
+    # That probe took the panel's pins. An SPI bus that outlived a soft reset takes them back only if it was closed.
+    SPI(1, sck=Pin(10), mosi=Pin(11), miso=None).deinit()
     i2c = board.open_i2c(sda=6, scl=7)
     board.add_buttons(0, pull_up=True)
     board.add_battery_divider(1, ratio=3)

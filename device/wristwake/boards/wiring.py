@@ -33,7 +33,7 @@ class Wiring(Board):
                     return made.append(make(*arguments, **options))
                 except OSError as error:
                     if not tries_left:
-                        raise OSError("the %s chip does not answer" % stage) if error.errno == ENODEV else error
+                        raise OSError("the %s chip does not answer" % stage) if ENODEV in error.args else error
 
         return made[0] if attempt(self, stage, make_part) else None
 
