@@ -44,7 +44,12 @@ def flash(
         image = fetch_image(BUILDS[board])
     if not ask(f"Erase everything on the board at {port}?", yes):
         raise CompanionError("Nothing was erased. Add --yes to flash without the question.")
-    image = write_firmware(port, board, image)
+    try:
+        image = write_firmware(port, board, image)
+    except CompanionError:
+        if backup.exists():  # a second try may find nothing left to save
+            tell(f'Keep {backup}. Once the board is flashed, `companion install --restore "{backup}"` puts it back.')
+        raise
     options = (f" --board {board}" if board else "") + (f' --restore "{backup}"' if backup.exists() else "")
     typer.echo(f"Wrote {Path(image.name).name}. Now run: companion install{options}")
 

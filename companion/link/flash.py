@@ -2,9 +2,10 @@
 
 import sys
 import time
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 
 from esptool import FatalError, cmds
+from esptool.loader import ESPLoader
 from serial.tools import list_ports
 
 from companion.errors import CompanionError
@@ -14,7 +15,7 @@ from companion.link.usb import ESPRESSIF
 
 _MICROPYTHON_USB = (ESPRESSIF, 0x4001)
 _REAPPEAR_S = 10.0
-_BY_HAND = "Hold BOOT while you reset or plug in the board, then run `companion flash` again."
+_BY_HAND = "Hold BOOT while you reset or plug in the board, let it go, then run `companion flash` again."
 
 
 def refuse_other_chip(image: Image, chip: str, what: str) -> None:
@@ -34,17 +35,27 @@ def write_firmware(port: str, board: str | None, image: Image | None) -> Image:
                 image = image or fetch_image(generic_build(chip.CHIP_NAME))
                 refuse_other_chip(image, chip.CHIP_NAME, f"the board on {port}")
             except CompanionError:
-                cmds.reset_chip(chip, "hard-reset")
+                _leave_loader(chip)
                 raise
             stub = cmds.run_stub(chip)
             if board in BUILDS:
                 stub.change_baud(BUILDS[board].baud)
             cmds.attach_flash(stub)
             cmds.write_flash(stub, [(image.flash_offset, image.content)], erase_all=True)
-            cmds.reset_chip(stub, "hard-reset")
+            _leave_loader(stub)
     except (FatalError, OSError, StopIteration) as error:
         raise CompanionError(f"esptool failed: {str(error).strip().partition(chr(10))[0]} {_BY_HAND}") from error
     return image
+
+
+def _leave_loader(chip: ESPLoader) -> None:
+    """RTS resets only the core of a chip on its own USB, which then still remembers that BOOT was held."""
+    with suppress(FatalError, OSError, StopIteration):  # that port vanishes with the reset, perhaps before it answers
+        if not chip.uses_usb_jtag_serial():
+            return cmds.reset_chip(chip, "hard-reset")
+        if hasattr(chip, "RTC_CNTL_OPTION1_REG"):  # set by machine.bootloader(), and cleared only by a "hard-reset"
+            chip.write_reg(chip.RTC_CNTL_OPTION1_REG, 0, chip.RTC_CNTL_FORCE_DOWNLOAD_BOOT_MASK)
+        cmds.reset_chip(chip, "watchdog-reset")
 
 
 # With native USB, MicroPython has to step aside, and the ROM loader then appears as another port.

@@ -35,13 +35,13 @@ def checksum(path):
                 return total
             total = crc32(piece, total)
 def sizes(folder, found):
-    for name, kind, _, size in os.ilistdir(folder or '/'):
-        path = folder + '/' + name
-        if kind & 0x4000:
+    for entry in os.ilistdir(folder or '/'):
+        path = folder + '/' + entry[0]
+        if entry[1] & 0x4000:
             found[path + '/'] = 0
             sizes(path, found)
         else:
-            found[path] = size
+            found[path] = entry[3]
     return found
 try:
     os.rmdir('/no such folder')  # after a torn rename, littlefs hides the next file in the folder until asked to write
@@ -152,11 +152,11 @@ def _interrupt(transport: SerialTransport) -> dict[str, Any] | None:
 
 def _stop_program(transport: SerialTransport, insist: bool) -> None:
     """A board that keeps restarting hears Ctrl-C only between the start of its main.py and the crash."""
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + PATIENCE_S / 2
     carrier, heard = SerialCarrier(transport), b""
-    while time.monotonic() < deadline and not heard.endswith(b">>> "):
+    while time.monotonic() < deadline and b">>> " not in heard:
         carrier.write(b"\x03")
         # Once it is heard, another would cut short the program's tidying up, such as parking its watchdog.
         pause_ends = time.monotonic() + (_INSIST_EVERY_S if insist else PATIENCE_S / 5)
-        while time.monotonic() < pause_ends and not heard.endswith(b">>> "):
-            heard = heard[-4:] + carrier.read(0.02)
+        while time.monotonic() < pause_ends and b">>> " not in heard:
+            heard = heard[-3:] + carrier.read(0.02)

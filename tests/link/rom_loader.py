@@ -1,4 +1,7 @@
-"""An ESP32's ROM loader and flasher stub on a loopback socket, as far as the real esptool needs them."""
+"""An ESP32's ROM loader and flasher stub on a loopback socket, as far as the real esptool needs them.
+
+Follows esptool's loader.py, targets/esp32s3.py and its troubleshooting page, "Leaving Download Mode".
+"""
 
 import hashlib
 import select
@@ -9,9 +12,10 @@ import zlib
 
 from esptool.targets import CHIP_DEFS
 
-_SYNC, _READ_REGISTER, _MEMORY_END, _SECURITY_INFO = 0x08, 0x0A, 0x06, 0x14
+_SYNC, _WRITE_REGISTER, _READ_REGISTER, _MEMORY_END, _SECURITY_INFO = 0x08, 0x09, 0x0A, 0x06, 0x14
 _DEFLATE_BEGIN, _DEFLATE_DATA, _MD5, _ERASE_ALL = 0x10, 0x11, 0x13, 0xD0
 _SYNC_START = b"\xc0\x00\x08\x24"
+_OPTION1, _WATCHDOG_CONFIG, _WATCHDOG_LOCK, _WATCHDOG_KEY = 0x6000812C, 0x60008098, 0x600080B0, 0x50D83AA1  # an S3's
 _FLASH_ID = 0x1640EF  # Winbond, 4 MB
 
 
@@ -33,7 +37,11 @@ def firmware_image(chip, filler=b"MicroPython " * 500):
 class RomLoader:
     """A host that does not speak to the loader is passed on to `application`, a socket:// port, if there is one."""
 
-    def __init__(self, chip, application=None):
+    def __init__(self, chip, application=None, native_usb=False, entered_by="RTS"):
+        """`entered_by` is "RTS", "BOOT" or "machine.bootloader"."""
+        self.in_loader = True
+        self._native_usb, self._boot_latched = native_usb, entered_by == "BOOT"
+        self._registers = {_OPTION1: int(entered_by == "machine.bootloader")}
         self.rom = CHIP_DEFS[chip]
         self.flash = bytearray(b"\x55" * 0x40000)
         self.erased = False
@@ -51,6 +59,15 @@ class RomLoader:
         self._closing = True
         self._thread.join(5)
         self._server.close()
+
+    def pulse_rts(self):
+        """A bridge pulls the chip's EN pin. Its own USB resets only the core, and BOOT is not sampled again."""
+        self.in_loader = self._native_usb and (self._boot_latched or bool(self._registers[_OPTION1]))
+
+    def _write_register(self, address, value, mask, _):
+        self._registers[address] = self._registers.get(address, 0) & ~mask | value & mask
+        if address == _WATCHDOG_CONFIG and value >> 31 and self._registers.get(_WATCHDOG_LOCK) == _WATCHDOG_KEY:
+            self.in_loader = bool(self._registers[_OPTION1])
 
     def _serve(self):
         while not self._closing:
@@ -104,7 +121,9 @@ class RomLoader:
         if command == _MD5:
             start, size = struct.unpack_from("<II", body)
             return [reply(data=hashlib.md5(self.flash[start : start + size]).digest())]
-        if command == _ERASE_ALL:
+        if command == _WRITE_REGISTER:
+            self._write_register(*struct.unpack_from("<IIII", body))
+        elif command == _ERASE_ALL:
             self.flash[:], self.erased = b"\xff" * len(self.flash), True
         elif command == _DEFLATE_BEGIN:
             self._at, self._inflate = struct.unpack_from("<I", body, 12)[0], zlib.decompressobj()

@@ -1,10 +1,13 @@
 import http.server
 import threading
+from contextlib import suppress
 from functools import partial
 
 import pytest
 
+from companion.errors import CompanionError
 from companion.link import connect, firmware
+from companion.link.flash import write_firmware
 from companion.link.install import build_library
 from shared_spec.settings import BOARDS
 from tests.link.line import glance_model
@@ -62,6 +65,25 @@ def test_a_new_board_gets_the_image_at_its_chips_offset(companion, downloads, mo
         code, _, err = companion("flash", "--port", chip.port, answers="generic\ny\n")
     assert code == 0 and "no file could be saved" in err
     assert chip.flash.startswith(b"\xff" * 0x1000 + image)
+
+
+@pytest.mark.parametrize(
+    ("usb", "entered_by", "image"),
+    [
+        ((0x303A, 0x1001), "BOOT", "esp32s3"),
+        ((0x303A, 0x1001), "BOOT", "esp32"),
+        ((0x303A, 0x1001), "machine.bootloader", "esp32s3"),
+        ((0x1A86, 0x55D3), "BOOT", "esp32s3"),
+    ],
+)
+def test_the_chip_leaves_its_loader_whether_or_not_it_was_written(monkeypatch, usb, entered_by, image):
+    with RomLoader("esp32s3", native_usb=usb[0] == 0x303A, entered_by=entered_by) as chip:
+        # A socket has neither a USB identity nor an RTS line.
+        monkeypatch.setattr("esptool.loader.ESPLoader.get_usb_vid_pid", lambda _: usb)
+        monkeypatch.setattr("esptool.loader.HardReset", lambda *_, **__: chip.pulse_rts)
+        with suppress(CompanionError):
+            write_firmware(chip.port, None, firmware._check_image("image.bin", firmware_image(image)))
+    assert chip.erased == (image == "esp32s3") and not chip.in_loader
 
 
 @pytest.mark.parametrize(

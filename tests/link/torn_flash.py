@@ -87,9 +87,9 @@ def start_recording():
 
 def outcomes():
     """Each different outcome in turn, with how many cuts in a row gave it."""
-    whole, found = Flash(before), []
+    whole, torn, found = Flash(before), Flash(before), []
     for start, data in flash.writes:
-        torn = Flash(whole.image)
+        torn.image[:], torn.writes = whole.image, []
         torn.image[start : start + len(data) // 2] = data[: len(data) // 2]
         whole.image[start : start + len(data)] = data
         files = program_after_boot(torn, "wristwake")
