@@ -60,9 +60,14 @@ class Bridge:
         self._turns = 0
         self._ended = self._closing = False
         with log.open("wb") as errors:
-            # In a session of its own, so that Ctrl-C at our terminal is not taken for one on the serial line.
+            # In a session of its own (on Windows, a group), so that Ctrl-C at our terminal does not reach it.
             self._process: Any = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         self._send(options)
         self._thread = threading.Thread(target=self._serve, daemon=True)

@@ -46,6 +46,12 @@ def find_micropython() -> Path | None:
     on_path = shutil.which("micropython")
     if on_path and _is_right_version(Path(on_path)):
         return Path(on_path)
+    if sys.platform == "win32":
+        warnings.warn(
+            "conda-forge has no MicroPython for Windows, so CPython stands in for it. WSL can run the real one.",
+            stacklevel=2,
+        )
+        return None
     prefix = cache_folder("micropython") / VERSION
     program, failure = prefix / "bin" / "micropython", prefix.with_name("last-failure.txt")
     if not _is_right_version(program):
