@@ -50,7 +50,7 @@ def bench(simulation):
     ("board", "addresses"),
     [
         ("t-watch-2020-v1", [0x19, 0x35, 0x51]),
-        ("t-watch-s3", [0x19, 0x34, 0x51, 0x5A]),
+        ("t-watch-s3", [0x19, 0x34, 0x5A]),  # its clock is not yet supplied
         ("waveshare-s3-1.28", [0x15, 0x6B]),
         ("m5stickc-plus", [0x34, 0x51, 0x68]),
         ("m5stickc-plus2", [0x51, 0x68]),
@@ -81,6 +81,38 @@ def test_bma423_overwrites_its_oldest_frames_without_a_mark(bench):
     chip.sim.advance(200 / 25)
     assert struct.unpack("<H", chip.read(0x24, 2)) == (1020,)
     assert struct.unpack("<3h", chip.read(0x26, 6))[1] / 8.192 / 8 == pytest.approx(30, abs=1.1)
+
+
+def test_bma423_takes_quick_writes_once_it_runs_continuously(bench):
+    chip = bench("t-watch-s3", 0x19)
+    for pair in ("7d04", "40a8", "7c00", "4100"):
+        chip.i2c.writeto(0x19, bytes.fromhex(pair))
+    assert chip.read(0x41) == b"\x00"
+
+
+@pytest.mark.parametrize(("size", "status"), [(6144, 1), (4096, 2)])
+def test_bma423_reads_its_blob_back_and_starts_only_a_whole_one(bench, size, status):
+    chip = bench("t-watch-s3", 0x19)
+    chip.write("7c00 5900")
+    for at in range(0, size, 64):
+        chip.write(f"5b00 5c{at // 32:02x}")
+        chip.i2c.writeto_mem(0x19, 0x5E, bytes([at // 64]) * 64)
+    chip.write("5901 5b0f 5c01")
+    assert (chip.read(0x2A)[0], chip.read(0x5E, 4)) == (status, b"\x00\x00\x01\x01")
+
+
+def test_the_clock_can_be_set_a_register_at_a_time_and_tears_when_so_read(bench):
+    chip = bench("m5stickc-plus", 0x51)
+    chip.write("0702 0259 0359 0423 0531 0603 0792 0825")
+    assert chip.read(0x02) == b"\x59"
+    chip.sim.advance(1)
+    assert chip.read(0x03, 6) == bytes.fromhex("80c0c1fce126")
+
+
+def test_a_time_that_is_not_bcd_breaks_a_rule(bench):
+    chip = bench("m5stickc-plus", 0x51, strict=False)
+    chip.write("033b")
+    assert "not a date in BCD" in chip.hardware.rules.report()[0]
 
 
 def test_qmi8658_counts_words_at_21_hz_and_freezes_in_read_mode(bench):
@@ -132,6 +164,35 @@ def test_mpu6886_pulls_the_shared_line_low_until_it_is_made_open_drain(bench):
     chip.address = 0x68
     chip.write("37e0")
     assert chip.level(35) == 1
+
+
+@pytest.mark.parametrize(
+    ("board", "address", "low_bits", "current_ma"), [("t-watch-2020-v1", 0x35, 4, 300), ("m5stickc-plus", 0x34, 5, 100)]
+)
+def test_a_power_chip_measures_only_what_it_is_told_to(bench, board, address, low_bits, current_ma):
+    chip = bench(board, address, usb_power=True)
+    chip.write("33c0")
+    assert chip.read(0x5A, 2) == chip.read(0x7A, 2) == b"\0\0"
+    chip.write("82ff")
+    (volts_high, volts_low), (current_high, current_low) = chip.read(0x5A, 2), chip.read(0x7A, 2)
+    assert (volts_high << 4 | volts_low) * 1.7 == pytest.approx(5000, abs=2)
+    assert (current_high << low_bits | current_low) / 2 == current_ma
+
+
+def test_the_axp202s_gauge_reads_127_until_the_current_is_measured(bench):
+    chip = bench("t-watch-2020-v1", 0x35)
+    assert chip.read(0xB9)[0] == 127
+    chip.write("82c3")
+    assert 0 < chip.read(0xB9)[0] < 100
+
+
+def test_an_mpu6050_gives_zeros_after_a_reset_until_it_is_woken(bench):
+    chip = bench("generic", 0x68)
+    chip.write("6b80")
+    chip.sim.advance(0.2)
+    assert chip.read(0x3B, 6) == bytes(6)
+    chip.write("6b00")
+    assert struct.unpack(">3h", chip.read(0x3B, 6))[2] == pytest.approx(16384, abs=50)
 
 
 def test_a_pending_power_chip_interrupt_ends_a_light_sleep_at_once(bench):

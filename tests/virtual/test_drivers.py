@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from companion.virtual.hardware.wiring import BOARDS
+from companion.virtual.hardware.mpu6886 import Icm20689, Mpu6050, Mpu6500
+from companion.virtual.hardware.qmi8658 import Qmi8658
+from companion.virtual.hardware.wiring import BOARDS, IMUS
 from shared_spec.frame import GYRO_COUNTS_PER_DPS, RANGE_MG, RATE_HZ
 from shared_spec.settings import BOARDS as BOARD_NAMES
 
@@ -104,6 +106,45 @@ def test_an_unproven_low_power_fifo_falls_back_to_the_continuous_mode(worn, boar
     played = waves(8, 900)
     wear(sim, watch, samples, played)
     assert watch.imu.mode == "continuous" and misfit(samples, played) < 20
+
+
+@pytest.mark.parametrize(
+    ("trait", "value", "mode"),
+    [
+        ("command_us", 3_000, "low power"),
+        ("reset_us", 400_000, "low power"),
+        ("low_power_commands_work", False, "continuous"),
+    ],
+)
+def test_a_slow_qmi8658_still_gives_true_samples(worn, monkeypatch, trait, value, mode):
+    monkeypatch.setattr(Qmi8658, trait, value)
+    sim, watch, samples, _ = worn("waveshare-s3-1.28")
+    played = waves(8, 900)
+    wear(sim, watch, samples, played)
+    assert watch.imu.mode == mode and misfit(samples, played) < 20 and not watch.faults
+
+
+def test_a_qmi8658_has_a_second_for_each_command(simulation):
+    sim = simulation("waveshare-s3-1.28")
+    imu = sim.load("wristwake.boards").open_board().imu
+    sim.hardware.imu.command_us = 990_000
+    imu.start()
+    sim.hardware.imu.command_us = 1_010_000
+    with pytest.raises(OSError, match="did not finish a command"):
+        imu.start()
+
+
+@pytest.mark.parametrize("fake", [Mpu6050, Mpu6500, Icm20689])
+def test_each_chip_sold_as_an_mpu6050_reads_true_and_owns_up_to_an_overflow(simulation, monkeypatch, fake):
+    monkeypatch.setitem(IMUS, "mpu6050", (fake, 0x68))
+    sim = simulation("generic")
+    imu = sim.load("wristwake.drivers.mpu6050").Mpu6050(sim.load("machine").I2C(0, sda=21, scl=22))
+    sim.play(np.tile([250, -500, 1000], (500, 1)))
+    imu.start()
+    assert list(imu.samples[:3]) == [250, -500, 1000]
+    assert imu.temperature_centi_c() == pytest.approx(3000, abs=10)
+    sim.advance(fake.fifo_bytes / 6 / RATE_HZ + 0.2)
+    assert imu.read() == sim.load("wristwake.drivers.imu").OVERFLOWED
 
 
 @pytest.mark.parametrize("board", WATCHES)

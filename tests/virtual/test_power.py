@@ -75,7 +75,7 @@ def test_the_s3_charges_only_once_its_thermistor_is_ignored_and_ends_at_25_ma(si
 def test_the_s3s_clock_answers_only_once_it_is_supplied(simulation, early_watch):
     sim = simulation("t-watch-s3")
     hardware = sim.hardware
-    hardware.rtc.supplied, hardware.pmu.clock_on_aldo1 = hardware.pmu.feeds_clock, early_watch
+    hardware.pmu.clock_on_aldo1 = early_watch
     assert 0x51 not in open_bus(sim).scan()
     open_power(sim, "Axp2101")
     assert 0x51 in open_bus(sim).scan()

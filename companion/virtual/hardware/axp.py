@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _FIRST_ENABLE = const(0x40)
+_USB_MV = const(5000)
 _AXP192_CHARGE_MA = (100, 190, 280, 360, 450, 550, 630, 700, 780, 880, 960, 1000, 1080, 1160, 1240, 1320)
 
 
@@ -25,6 +26,7 @@ class Axp(Chip):
     short_press = (2, 0x02)  # index in `interrupts`, and bit
     advised_ma = 2000  # where the board's maker advises less than 1C
     cell_full_mv = 4200
+    charge_low_bits = 4  # of the measured current
 
     usb_power = False
     battery_mv = 3900
@@ -83,10 +85,16 @@ class Axp(Chip):
             return 0x30 * self.usb_power | self.charging() << 2
         if register == 0x01:
             return 0x20 | self.charging() << 6
-        if register not in (0x78, 0x79):
+        measuring, pair = self.registers[0x82], register & ~1
+        if pair == 0x78:
+            counts, low_bits = self.battery_mv * 10 // 11 if measuring & 0x80 else 0, 4
+        elif pair == 0x5A:
+            counts, low_bits = _USB_MV * 10 // 17 if measuring & 0x08 and self.usb_power else 0, 4
+        elif pair == 0x7A:
+            counts, low_bits = 2 * self.charge_ma() if measuring & 0x40 and self.charging() else 0, self.charge_low_bits
+        else:
             return self.registers[register]
-        counts = self.battery_mv * 10 // 11 if self.registers[0x82] & 0x80 else 0
-        return counts >> 4 if register == 0x78 else counts & 15
+        return counts & (1 << low_bits) - 1 if register & 1 else counts >> low_bits
 
     def write_register(self, register: int, value: int) -> None:
         for _, status in self.interrupts:
@@ -122,12 +130,19 @@ class Axp202(Axp):
     def charge_ma(self) -> int:
         return 300 + 100 * (self.registers[0x33] & 15)
 
+    def read_register(self, register: int) -> int:
+        if register != 0xB9:
+            return Axp.read_register(self, register)
+        # The gauge needs the battery's current measured.
+        return max(0, min(100, (self.battery_mv - 3300) // 9)) if self.registers[0x82] & 0x40 else 127
+
 
 class Axp192(Axp):
     name = "AXP192"
     reset_values = _SHARED_RESET_VALUES | {0x03: 0x03, 0x12: 0x43, 0x33: 0xC8, 0x90: 0x07, 0x91: 0xA0}
     reset_values |= {0x40: 0xD8, 0x41: 0xFF, 0x42: 0x3B, 0x43: 0xC1, 0x44: 0x08, 0x45: 0x08}
     cpu_rail = (0x12, 0x01)
+    charge_low_bits = 5
     interrupts = tuple((_FIRST_ENABLE + index, 0x44 + index) for index in range(4)) + ((0x4A, 0x4D),)
 
     def charge_ma(self) -> int:

@@ -1,4 +1,7 @@
-"""Bosch BMA423 and BMA456 with no feature blob loaded (datasheet BST-BMA423-DS000)."""
+"""Bosch BMA423 and BMA456. They accept the feature blob but do not run it, so steps and gestures never come.
+
+Follows datasheet BST-BMA423-DS000 and BMA456_SensorAPI's `bma4.c` and `bma4_defs.h`, which serve both chips.
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -16,6 +19,7 @@ _STATUS = const(0x1D)
 _TEMPERATURE = const(0x22)
 _FILL = const(0x24)
 _FIFO_PORT = const(0x26)
+_BLOB_STATUS = const(0x2A)
 _RATE = const(0x40)
 _RANGE = const(0x41)
 _DOWNSAMPLE = const(0x45)
@@ -26,10 +30,14 @@ _INT1 = const(0x53)
 _LATCH = const(0x55)
 _FEATURE_MAP = const(0x56)
 _DATA_MAP = const(0x58)
+_BLOB_START = const(0x59)
+_BLOB_ADDRESS = const(0x5B)
+_BLOB_PORT = const(0x5E)
 _POWER_SAVE = const(0x7C)
 _ENABLE = const(0x7D)
 _COMMAND = const(0x7E)
 _FIFO_BYTES = const(1024)
+_BLOB_BYTES = const(6144)
 _ACCEL_HEADER = bytearray(b"\x84")
 
 
@@ -43,6 +51,18 @@ class Bma423(Imu):
         self._fifo_awake = Deadline(clock)
         self._burst_spent = False
         super().__init__(clock, rules, motion, axes)
+
+    def reset(self) -> None:
+        super().reset()
+        self._blob = bytearray()
+
+    def _blob_at(self) -> int:
+        return 2 * (self.registers[_BLOB_ADDRESS] & 15 | self.registers[_BLOB_ADDRESS + 1] << 4)
+
+    def _on_slow_clock(self) -> bool:
+        """Suspended or in low power. The continuous mode overrides power save."""
+        registers = self.registers
+        return bool(registers[_POWER_SAVE] & 1) and not (registers[_ENABLE] & 4 and registers[_RATE] & 0x80)
 
     def _frame_bytes(self) -> int:
         return 7 if self.registers[_FIFO_CONTENT] & 0x10 else 6
@@ -88,6 +108,9 @@ class Bma423(Imu):
         return None if level and registers[_INT1] & 4 else level
 
     def read(self, register: int, buffer: "Any") -> None:
+        if register == _BLOB_PORT:
+            buffer[:] = (self._blob[self._blob_at() :] + bytes(len(buffer)))[: len(buffer)]
+            return
         if register != _FIFO_PORT:
             Imu.read(self, register, buffer)
             return
@@ -124,15 +147,20 @@ class Bma423(Imu):
         if self._writable.pending():
             self.broken("written within 1000 us of a write in power save, or 450 us of leaving it")
             return
-        was_saving = self.registers[_POWER_SAVE] & 1
-        if was_saving and len(data) - start > 1:
+        was_slow, was_saving = self._on_slow_clock(), self.registers[_POWER_SAVE] & 1
+        if was_slow and len(data) - start > 1:
             self.broken("burst write in power save")
             return
+        if register == _BLOB_PORT:
+            end = self._blob_at() + len(data) - start
+            self._blob += bytes(max(0, end - len(self._blob)))
+            self._blob[self._blob_at() : end] = bytes(data[start:])
+            return
         Imu.write(self, register, data, start)
-        if self.registers[_POWER_SAVE] & 1:
+        if was_slow and self._on_slow_clock():
             self._writable.set(1000)
-        elif was_saving:
-            self._writable.set(450)
+        elif was_saving and not self.registers[_POWER_SAVE] & 1:
+            self._writable.set(450 if was_slow else 0)
             self._fifo_awake.set(250)
 
     def write_register(self, register: int, value: int) -> None:
@@ -146,7 +174,9 @@ class Bma423(Imu):
         if register < _RATE:
             self.broken("write to a read-only register")
             return
-        if register == _FEATURE_MAP and value:
+        if register == _BLOB_START and value:
+            registers[_BLOB_STATUS] = 1 if len(self._blob) >= _BLOB_BYTES else 2
+        if register == _FEATURE_MAP and value and registers[_BLOB_STATUS] != 1:
             self.broken("motion features need Bosch's blob")
         if register == _ENABLE and (value ^ registers[_ENABLE]) & 4 and self._frame_bytes() == 6:
             self.fifo.clear()

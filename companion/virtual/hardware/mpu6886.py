@@ -1,4 +1,8 @@
-"""TDK MPU6886 (datasheet DS-000193) and its ancestor, the MPU6050."""
+"""TDK MPU6886, its ancestor the MPU6050, and two chips that are sold as MPU6050s.
+
+Follows datasheet DS-000193, the MPU-6050's product specification, and Linux's `drivers/iio/imu/inv_mpu6050/`
+(`inv_mpu_core.c`, `inv_mpu_trigger.c`, `inv_mpu_iio.h`).
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -34,13 +38,13 @@ _FIFO_PORT = const(0x74)
 _ID = const(0x75)
 _ASLEEP = const(0x40)
 _CYCLING = const(0x20)
-_FIFO_BYTES = const(1024)
 
 
 class Mpu6886(Imu):
     name = "MPU6886"
     reset_values = {_ID: 0x19, _POWER: 0x41, _CONFIG: 0x80}
     reset_ms = 10
+    fifo_bytes = 1024
     thirty_degrees = (0x06, 0x62)
 
     def __init__(self, clock: Clock, rules: Rules, motion: Motion, axes: str) -> None:
@@ -63,14 +67,14 @@ class Mpu6886(Imu):
         if registers[_FIFO_CONTROL] & 0x40:
             before = fifo.fill
             self._push_frame()
-            if fifo.fill > _FIFO_BYTES:
+            if fifo.fill > self.fifo_bytes:
                 # Bytes go, not frames, so a 14-byte frame loses its alignment here.
                 self.samples_lost += 1
                 registers[_STATUS] |= 0x10
                 if registers[_CONFIG] & 0x40:
                     fifo.fill = before
                 else:
-                    fifo.drop(fifo.fill - _FIFO_BYTES)
+                    fifo.drop(fifo.fill - self.fifo_bytes)
         self._raise_events()
 
     def _push_frame(self) -> None:
@@ -82,8 +86,6 @@ class Mpu6886(Imu):
 
     def _raise_events(self) -> None:
         registers = self.registers
-        if registers[_FIFO_CONTROL] & 0x40 and not registers[_MOTION] & 2:
-            self.broken("sampling with the output limit still set")
         watermark = (registers[_WATERMARK] & 3) << 8 | registers[_WATERMARK + 1]
         if 0 < watermark <= self.fifo.fill and not registers[_CONFIG] & 0x80:
             registers[_WATERMARK_STATUS] = 0x40
@@ -160,6 +162,7 @@ class Mpu6050(Mpu6886):
     reset_values = {_ID: 0x68, _POWER: 0x40}
     reset_ms = 100
     thirty_degrees = (0xF7, 0x54)
+    lacks: "tuple[int, ...]" = (_ACCEL_FILTER, _WATERMARK, _WATERMARK + 1)
 
     def _push_frame(self) -> None:
         registers, content = self.registers, self.registers[_FIFO_CONTENT]
@@ -173,7 +176,7 @@ class Mpu6050(Mpu6886):
         pass
 
     def write_register(self, register: int, value: int) -> None:
-        if register in (_ACCEL_FILTER, _WATERMARK, _WATERMARK + 1):
+        if register in self.lacks:
             self.broken("write to a register that only the MPU6886 has")
         else:
             Mpu6886.write_register(self, register, value)
@@ -187,3 +190,17 @@ class Mpu6050(Mpu6886):
         if self.period_us and self.registers[_POWER] & _CYCLING:
             return (10, 20, 70, 140)[self.registers[_STANDBY] >> 6]
         return 3800 if self._gyro_on else 500 if self.period_us else 5
+
+
+class Mpu6500(Mpu6050):
+    name = "MPU6500"
+    reset_values = {_ID: 0x70, _POWER: 0x01}
+    fifo_bytes = 512
+    thirty_degrees = (0x0B, 0xBD)
+    lacks = ()
+
+
+class Icm20689(Mpu6500):
+    name = "ICM-20689"
+    reset_values = {_ID: 0x98, _POWER: 0x40}
+    thirty_degrees = Mpu6886.thirty_degrees

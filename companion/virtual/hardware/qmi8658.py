@@ -1,9 +1,12 @@
-"""QST QMI8658 (QMI8658A datasheet, revision A)."""
+"""QST QMI8658.
+
+Follows the QMI8658A datasheet and SensorLib's `SensorQMI8658.cpp` (`writeCommand`, `reset`, `readFromFifo`).
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
 from .chip import Rules
-from .clock import Clock, Deadline
+from .clock import FAR_US, Clock, Deadline
 from .imu import Imu
 from .motion import Motion
 
@@ -27,23 +30,31 @@ _NEW_DATA = const(0x2E)
 _EVENTS = const(0x2F)
 _ACCEL_DATA = const(0x35)
 _GYRO_DATA = const(0x3B)
+_RESET_RESULT = const(0x4D)
 _RESET = const(0x60)
 _READ_MODE = const(0x80)
 _LOW_POWER_PERIODS_US = (7813, 47619, 90909, 333333)
 _LOW_POWER_CURRENTS_UA = (55, 42, 35, 30)
-_COMMAND_US = const(100)  # the datasheet gives no time; this is long enough to catch a driver that does not poll
 
 
 class Qmi8658(Imu):
     name = "QMI8658"
-    reset_values = {0x00: 0x05, 0x01: 0x7C, 0x02: 0x20, 0x34: 30, 0x4D: 0x80}  # 34: whole degrees Celsius
+    reset_values = {0x00: 0x05, 0x01: 0x7C, 0x02: 0x20, 0x34: 30}  # 34: whole degrees Celsius
+    # No source gives the time of a command or of its acknowledgement. SensorLib allows 1,000 ms, and 500 for a reset.
+    command_us = 100
+    reset_us = 15_000
+    low_power_commands_work = True
 
     def __init__(self, clock: Clock, rules: Rules, motion: Motion, axes: str) -> None:
         self._command_done = Deadline(clock)
+        self._acknowledged = Deadline(clock)
+        self._started = Deadline(clock)
         super().__init__(clock, rules, motion, axes)
 
     def reset(self) -> None:
         super().reset()
+        self._command_done.set(0)
+        self._acknowledged.set(0)
         self._overflowed = False
         self._wake_threshold_mg = self._wake_pin = self._wake_blanking = self._blanking_left = self._wake_toggled = 0
         self._any_motion_mg = self._any_motion_samples = self._moving_samples = 0
@@ -114,7 +125,8 @@ class Qmi8658(Imu):
     def read(self, register: int, buffer: "Any") -> None:
         if register == _FIFO_PORT:
             count = 0
-            if self.registers[_FIFO_MODE] & _READ_MODE and not self._command_done.pending():
+            busy = self._command_done.pending() or self._acknowledged.pending()
+            if self.registers[_FIFO_MODE] & _READ_MODE and not busy:
                 count = self.fifo.peek(buffer)
                 self.fifo.drop(count)
             else:
@@ -147,8 +159,10 @@ class Qmi8658(Imu):
             flags = (fill >= self._capacity_bytes()) << 7 | self._at_watermark() << 6 | self._overflowed << 5
             return flags | (fill > 0) << 4 | fill >> 9
         if register == _DONE:
-            done = registers[_COMMAND] and not self._command_done.pending()
+            done = self._acknowledged.pending() or (registers[_COMMAND] and not self._command_done.pending())
             return registers[_MOTION] & 0x80 if done else 0
+        if register == _RESET_RESULT:
+            return 0 if self._started.pending() else 0x80
         value = registers[register]
         if register == _EVENTS:
             self._wake_toggled = 0
@@ -158,9 +172,12 @@ class Qmi8658(Imu):
 
     def write_register(self, register: int, value: int) -> None:
         registers = self.registers
-        if register == _RESET:
+        if self._started.pending():
+            self.broken("written before its reset had finished")
+        elif register == _RESET:
             if value == 0xB0:
                 self.soft_reset(15)
+                self._started.set(self.reset_us)
         elif register == _COMMAND:
             self._command(value)
         elif _INTERFACE <= register <= _FIFO_MODE:
@@ -177,12 +194,15 @@ class Qmi8658(Imu):
         registers = self.registers
         if self._command_done.pending():
             self.broken("command register written before the last command had finished")
-        if command and registers[_COMMAND]:
+        if command and (registers[_COMMAND] or self._acknowledged.pending()):
             self.broken("new command before the last was acknowledged")
             return
-        registers[_COMMAND] = command
         if command:
-            self._command_done.set(_COMMAND_US)
+            hangs = self.period_us and registers[_ACCEL] & 15 >= 12 and not self.low_power_commands_work
+            self._command_done.set(FAR_US if hangs else self.command_us)
+        elif registers[_COMMAND]:
+            self._acknowledged.set(self.command_us)
+        registers[_COMMAND] = command
         if command == 0x04:
             self.fifo.clear()
             self._overflowed = False

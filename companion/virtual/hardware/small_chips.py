@@ -1,4 +1,7 @@
-"""The clock chip, and the chips that the watch only puts to sleep."""
+"""The clock chip, and the chips that the watch only puts to sleep.
+
+Follows NXP's PCF8563 datasheet, and SensorLib's `TouchDrvFT6X36` and `TouchDrvCST816`.
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -11,6 +14,7 @@ if TYPE_CHECKING:
 
 # Register, its mask, and the field of a `gmtime` tuple that it holds.
 _TIME_FIELDS = ((2, 0x7F, 5), (3, 0x7F, 4), (4, 0x3F, 3), (5, 0x3F, 2), (7, 0x1F, 1), (8, 0xFF, 0))
+_UNUSED_BITS = b"\x00\x00\x00\x80\xc0\xc0\xf8\x60" + bytes(8)
 _VOLTAGE_LOW = const(0x80)
 
 
@@ -18,7 +22,7 @@ class Pcf8563(Chip):
     """Starts as after a loss of power. Unused bits read as ones, since the datasheet leaves them undefined."""
 
     name = "PCF8563"
-    reset_values = {0x02: _VOLTAGE_LOW, 0x0D: 0x80}
+    reset_values = {0x02: _VOLTAGE_LOW, 0x05: 1, 0x06: 6, 0x07: 1, 0x0D: 0x80}
     supplied: "Callable[[], bool] | None" = None  # where a power chip has to switch its supply on
 
     def reset(self) -> None:
@@ -35,32 +39,37 @@ class Pcf8563(Chip):
     def seconds(self) -> int:
         return self._set_s + (self.clock.ms - self._set_at_ms) // 1000
 
-    def _touches_time(self, register: int, count: int) -> bool:
-        touches = register <= 8 and register + count > 2
-        if touches and register > 2:
-            self.broken("the time is read and written in one burst from the seconds, or it may tear")
-        return touches
+    def _count(self) -> None:
+        """The time stands still within a transfer and moves between them, so one read in pieces may tear."""
+        now_s, registers = self.seconds(), self.registers
+        if now_s == self._set_s:
+            return
+        date = fill_date(now_s, self._date)
+        for at, mask, field in _TIME_FIELDS:
+            value = date[field] % 100
+            registers[at] = value // 10 << 4 | value % 10 | registers[at] & ~mask & 0x80
+        registers[6] = ((registers[6] & 7) + now_s // 86400 - self._set_s // 86400) % 7
+        self._set_at_ms += 1000 * (now_s - self._set_s)
+        self._set_s = now_s
 
     def read(self, register: int, buffer: "Any") -> None:
-        if self._touches_time(register, len(buffer)):
-            registers, date = self.registers, fill_date(self.seconds(), self._date)
-            for at, mask, field in _TIME_FIELDS:
-                value = date[field] % 100
-                undefined = 0x60 if at == 7 else registers[2] & _VOLTAGE_LOW if at == 2 else 0xFF ^ mask
-                registers[at] = value // 10 << 4 | value % 10 | undefined
-            registers[6] = (date[6] + 1) % 7 | 0xF8
+        self._count()
         Chip.read(self, register, buffer)
 
+    def read_register(self, register: int) -> int:
+        return self.registers[register & 15] | _UNUSED_BITS[register & 15]
+
     def write(self, register: int, data: "Any", start: int) -> None:
+        self._count()
         Chip.write(self, register, data, start)
-        if not self._touches_time(register, len(data) - start):
+        if register > 8 or register + len(data) - start <= 2:
             return
         date = self._date
         for at, mask, field in _TIME_FIELDS:
             value = self.registers[at] & mask
             date[field] = (value >> 4) * 10 + (value & 15) if value & 15 < 10 else 100
-        if register + len(data) - start < 9 or max(date[:6]) > 99 or not 1 <= date[1] <= 12 or date[3] > 23:
-            self.broken("the time written was partial, or not a date in BCD")
+        if max(date[:6]) > 99 or not 1 <= date[1] <= 12 or date[3] > 23:
+            self.broken("the time written was not a date in BCD")
             return
         date[0] += 2000
         self._set_s, self._set_at_ms = to_seconds(date), self.clock.ms
@@ -79,16 +88,19 @@ class Touch(Chip):
         return not (self.asleep or self.absent)
 
     def write_register(self, register: int, value: int) -> None:
+        self.registers[register] = value
         self.asleep = register == self.sleep_register and value == 0x03
 
 
 class Ft6336(Touch):
     name = "FT6336"
+    reset_values = {0xA3: 0x64, 0xA8: 0x11}
     sleep_register = 0xA5
 
 
 class Cst816(Touch):
     name = "CST816S"
+    reset_values = {0xA7: 0xB5}
     sleep_register = 0xE5
 
 

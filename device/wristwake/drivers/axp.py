@@ -33,9 +33,6 @@ class Axp(Chip):
     def battery_mv(self) -> int:
         return (self.read_byte(0x78) << 4 | self.read_byte(0x79) & 15) * 11 // 10
 
-    def battery_percent(self) -> int:
-        return -1
-
     if TYPE_CHECKING:
 
         def set_backlight(self, percent: int) -> None: ...

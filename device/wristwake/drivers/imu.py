@@ -57,17 +57,21 @@ class Imu(Chip):
             self.dozing = False
             self._batch = 0
             self._most_frames = MAX_FRAMES
-            self._configure()
-            self.set_batch(4)
-            for _ in range(_BOOT_CHECK_TRIES):
-                sleep_ms(SAMPLE_MS)
-                at = 3 * self.read() - 3
-                if at >= 0:
-                    total_mg = abs(self.samples[at]) + abs(self.samples[at + 1]) + abs(self.samples[at + 2])
-                    # An unreadable FIFO gives 0000, FFFF or 8000.
-                    if 0 < total_mg < 3 * RANGE_MG:
-                        self.mode = "low power" if self.low_power else "continuous"
-                        return
+            try:
+                self._configure()
+                self.set_batch(4)
+                for _ in range(_BOOT_CHECK_TRIES):
+                    sleep_ms(SAMPLE_MS)
+                    at = 3 * self.read() - 3
+                    if at >= 0:
+                        total_mg = abs(self.samples[at]) + abs(self.samples[at + 1]) + abs(self.samples[at + 2])
+                        # An unreadable FIFO gives 0000, FFFF or 8000.
+                        if 0 < total_mg < 3 * RANGE_MG:
+                            self.mode = "low power" if self.low_power else "continuous"
+                            return
+            except OSError:
+                if not low_power:
+                    raise
         raise OSError("the %s gives no samples" % self.name)
 
     # Tells the driver that its interrupt can wake the CPU.

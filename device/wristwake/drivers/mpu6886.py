@@ -24,7 +24,7 @@ class Mpu6886(SixAxisImu):
     name = "MPU6886"
     wakes_on_motion = True
     data_register = 0x3B
-    _id = 0x19
+    _ids: "tuple[int, ...]" = (0x19,)
     _frame_bytes = 8  # with the temperature
     high_byte = 0
     _gyro_gain = 7992  # 16.4 counts a degree a second
@@ -34,7 +34,7 @@ class Mpu6886(SixAxisImu):
     def __init__(self, i2c: "I2C", address: int = 0x68, shared_line: bool = False) -> None:
         super().__init__(i2c, address, self._frame_bytes)
         self._pin_mode = 0xE0 if shared_line else 0x20
-        self.expect_id(_WHO_AM_I, (self._id,))
+        self.expect_id(_WHO_AM_I, self._ids)
 
     @micropython.native
     def read(self) -> int:

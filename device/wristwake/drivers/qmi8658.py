@@ -1,7 +1,7 @@
 """QST QMI8658 accelerometer and gyroscope. It samples at 21, 31.25 or 28.025 Hz, so its output is resampled."""
 
 from array import array
-from time import sleep_ms, sleep_us  # type: ignore[attr-defined]
+from time import sleep_ms, sleep_us, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 from shared_spec.portable import TYPE_CHECKING, const, micropython
 from wristwake.drivers.imu import MAX_FRAMES
@@ -23,12 +23,16 @@ _FIFO_DATA = const(0x17)
 _COMMAND_STATUS = const(0x2D)
 _MOTION_STATUS = const(0x2F)
 _TEMPERATURE = const(0x33)
+_RESET_RESULT = const(0x4D)
 
 _RESET_FIFO = const(0x04)
 _SET_WAKE_ON_MOTION = const(0x08)
 _CONFIGURE_MOTION = const(0x0E)
 _STREAM_128_FRAMES = const(0x0E)
-_HANDSHAKE_TRIES = const(200)
+_ACKNOWLEDGE = const(0x00)
+_DONE = const(0x80)
+_COMMAND_MS = const(1000)
+_RESET_POLLS = const(25)
 
 
 class Qmi8658(SixAxisImu):
@@ -64,9 +68,12 @@ class Qmi8658(SixAxisImu):
         send(address, b"\x0a\x05")  # request the FIFO
         sleep_us(100)
         read_into(address, _COMMAND_STATUS, status)
-        if status[0] < 0x80:
-            self._await_command()
+        if status[0] < _DONE:
+            self._await_command(_DONE)
         send(address, b"\x0a\x00")
+        read_into(address, _COMMAND_STATUS, status)
+        if status[0] >= _DONE:
+            self._await_command(0)
         read_into(address, _FIFO_DATA, view)
         send(address, b"\x14\x0e")  # leave read mode
         if self.gyro_on:
@@ -88,7 +95,13 @@ class Qmi8658(SixAxisImu):
 
     def _configure(self) -> None:
         self.write(0x60, 0xB0)
-        sleep_ms(20)
+        for _ in range(_RESET_POLLS):  # the datasheet gives 15 ms, and SensorLib allows 500
+            sleep_ms(20)
+            try:
+                if self.read_byte(_RESET_RESULT) & _DONE:
+                    break
+            except OSError:
+                pass
         # Auto-increment and INT2; handshake by status bit; sensors off; gyroscope at 1024 degrees a second, 28 Hz.
         self.write_all(b"\x02\x70\x09\x80\x08\x00\x04\x68")
         # Motion is 1/32 g from one sample to the next, on any axis.
@@ -103,7 +116,8 @@ class Qmi8658(SixAxisImu):
         self.rate_mhz = 28025 if self.gyro_on else 21000 if slow else 31250
         self.full_read_samples = MAX_FRAMES * 25000 // self.rate_mhz
         self._resampler[STEP] = self._gyro_resampler[STEP] = (self.rate_mhz * 8192 + 1562) // 3125
-        self.write_all(b"\x08\x00\x0a\x00")  # sensors off; acknowledge any command that an error cut short
+        self.write(_SENSORS, 0)
+        self._command(_ACKNOWLEDGE)  # of any command that an error cut short
         self.write(_ACCEL_CONFIG, 0x1D if slow else 0x18)  # 4 g
         self.write(_FIFO_MODE, _STREAM_128_FRAMES)
         self._command(_RESET_FIFO)
@@ -116,14 +130,17 @@ class Qmi8658(SixAxisImu):
         self.write(_MOTION, 0x82 if on else 0x80)
         self.read_byte(_MOTION_STATUS)
 
+    # The done bit must fall again, or the next command would seem done at once.
     def _command(self, command: int) -> None:
-        self.write(_COMMAND, command)
-        self._await_command()
-        self.write(_COMMAND, 0)
+        if command:
+            self.write(_COMMAND, command)
+            self._await_command(_DONE)
+        self.write(_COMMAND, _ACKNOWLEDGE)
+        self._await_command(0)
 
-    def _await_command(self) -> None:
-        for _ in range(_HANDSHAKE_TRIES):
-            if self.read_byte(_COMMAND_STATUS) & 0x80:
-                return
+    def _await_command(self, done: int) -> None:
+        started_ms = ticks_ms()
+        while self.read_byte(_COMMAND_STATUS) & _DONE != done:
+            if ticks_diff(ticks_ms(), started_ms) > _COMMAND_MS:
+                raise OSError("the QMI8658 did not finish a command")
             sleep_us(100)
-        raise OSError("the QMI8658 did not finish a command")
