@@ -38,6 +38,7 @@ _ENABLE = const(0x7D)
 _COMMAND = const(0x7E)
 _FIFO_BYTES = const(1024)
 _BLOB_BYTES = const(6144)
+_WRITE_GAP_US = const(450)  # what Bosch's code leaves
 _ACCEL_HEADER = bytearray(b"\x84")
 
 
@@ -145,7 +146,7 @@ class Bma423(Imu):
 
     def write(self, register: int, data: "Any", start: int) -> None:
         if self._writable.pending():
-            self.broken("written within 1000 us of a write in power save, or 450 us of leaving it")
+            self.broken("written within 450 us of a write in power save; the datasheet allows none within 1000 us")
             return
         was_slow, was_saving = self._on_slow_clock(), self.registers[_POWER_SAVE] & 1
         if was_slow and len(data) - start > 1:
@@ -157,10 +158,10 @@ class Bma423(Imu):
             self._blob[self._blob_at() : end] = bytes(data[start:])
             return
         Imu.write(self, register, data, start)
-        if was_slow and self._on_slow_clock():
-            self._writable.set(1000)
-        elif was_saving and not self.registers[_POWER_SAVE] & 1:
-            self._writable.set(450 if was_slow else 0)
+        left_saving = was_saving and not self.registers[_POWER_SAVE] & 1
+        if was_slow and (left_saving or self._on_slow_clock()):
+            self._writable.set(_WRITE_GAP_US)
+        if left_saving:
             self._fifo_awake.set(250)
 
     def write_register(self, register: int, value: int) -> None:

@@ -33,7 +33,7 @@ class Bma423(Imu):
         if self.expect_id(0, (0x13, 0x16)) == 0x16:
             self.name = "BMA456"
 
-    # In power save, the chip drops a write that comes within a millisecond of the last.
+    # In power save, the datasheet asks for a millisecond between writes.
     def write(self, register: int, value: int) -> None:
         since_us = ticks_diff(ticks_us(), self._written_at_us)
         if 0 <= since_us < _WRITE_GAP_US:
