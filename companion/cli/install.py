@@ -68,7 +68,7 @@ def install(
             outranking = _agree_to_restore(repl, saved, yes)
             main = {} if keep_main else _agree_on_main(repl, saved, yes)
             # A main.py changes with the library that it uses. A first one waits until the board has been named.
-            together = main if steps.library_on_board(repl) else {}
+            together = main if steps.MAIN in repl.sizes and steps.library_on_board(repl) else {}
             with progress_bar("Installing") as on_progress:
                 steps.install_program(repl, saved | together, outranking, on_progress)
             board = board or virtual_board(port) or choose_board(steps.board_candidates(repl))

@@ -71,7 +71,7 @@ def install_program(
     """The library and these files arrive as one step, in which `removals` and the rest of any earlier library go."""
     library = build_library(processor_of(repl))
     # A source would be imported in place of its compiled form.
-    stale = library_on_board(repl) - library.keys()
+    stale = library_on_board(repl) - library.keys() - files.keys()
     update(repl, files | library, sorted({*stale, *removals}), on_progress)
 
 

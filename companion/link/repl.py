@@ -19,10 +19,11 @@ from companion.link.usb import SerialCarrier, open_port
 
 # Base 64 in long pieces takes under half the time of mpremote's own copy, which sends 256 bytes at a time as a literal.
 _PIECE_BYTES = 3072
-_FILES_A_CALL = 16  # mpremote waits only 10 s for an answer
+_FILES_A_CALL = 16
 _INSIST_EVERY_S = 0.1
 PATIENCE_S = 10.0  # a dozing watch may take two of its three-second naps to answer
 
+# They print spaces as they work, since mpremote gives up after 10 s of silence.
 _HELPERS = """
 import os, sys
 from binascii import a2b_base64, b2a_base64, crc32
@@ -34,7 +35,10 @@ def checksum(path):
             if not piece:
                 return total
             total = crc32(piece, total)
+            if not file.tell() & 0xFFFF:
+                print(end=' ')
 def sizes(folder, found):
+    print(end=' ')
     for entry in os.ilistdir(folder or '/'):
         path = folder + '/' + entry[0]
         if entry[1] & 0x4000:

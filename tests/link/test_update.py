@@ -123,6 +123,11 @@ def test_one_file_is_replaced_whole(board):
     assert [files for files, _ in outcomes(repl)] == [checksums(old), checksums({"/main.py": new})]
 
 
+def test_a_long_file_is_copied_and_recognised(board):
+    repl = board(files := {"/walk": bytes(range(256)) * 600})
+    assert repl.holds(files) == {"/walk"} and repl.read("/walk") == files["/walk"]
+
+
 def test_an_unchanged_install_writes_nothing(board):
     repl = board({})
     install.install_program(repl, install.main_files(None, ()))
