@@ -18,7 +18,6 @@ from companion.link.package import main_file, released
 from companion.virtual.hardware import wiring
 from companion.virtual.wearer import Wearer
 from shared_spec import startup
-from shared_spec.settings import BOARDS
 from tests.link.line import glance_model
 
 ROOT = Path(__file__).parents[2]
@@ -50,7 +49,10 @@ def most_of_the_library():
     return {path: content for path, content in build_library("x64").items() if "/kernels/" not in path}
 
 
-@pytest.mark.parametrize("board", BOARDS[:6])
+@pytest.mark.parametrize(
+    "board",
+    ["t-watch-2020-v1", "t-watch-2020-v3", "t-watch-s3", "waveshare-s3-1.28", "m5stickc-plus", "m5stickc-plus2"],
+)
 def test_a_blank_board_is_installed_and_catches_a_look(board, virtual_watch, companion, most_of_the_library):
     virtual = virtual_watch(board, installed=False, speed=0, files={} if board == "t-watch-s3" else most_of_the_library)
     code, out, err = companion("install", "--port", virtual.port, answers=f"{board}\n")
