@@ -5,14 +5,16 @@ import sys
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from typing import Any, TypeAlias
+    from typing import Any, TypeAlias, TypeVar
 
     micropython: Any
     ptr8: TypeAlias = Any
     ptr16: TypeAlias = Any
     ptr32: TypeAlias = Any
 
-    def const(value: int) -> int: ...
+    _Constant = TypeVar("_Constant", int, str)
+
+    def const(value: _Constant) -> _Constant: ...
 
 else:
     # Annotations only: a kernel takes its pointers as arguments and never casts.

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 VERSION = const(1)
-DATA_FOLDER = "/wristwake-data"  # everything that the watch stores
+DATA_FOLDER = const("/wristwake-data")  # everything that the watch stores
 PATH = DATA_FOLDER + "/settings.json"
 
 BOARDS = (
@@ -69,6 +69,7 @@ _RULES: "dict[str, Any]" = {
     "next_offset_min": (0, -720, 840),
     "next_offset_at_min": (0, 0, 100_000_000),
     "touch": ("off", ("off", "on")),
+    "context": ("on", ("on", "off")),
     "sensing": ("default", ("default", "min", "avg", "max", "never", "off")),
     "sensing_alpha": ("250", _check_alpha, "a number from 0.01 to 100000"),
     "deep_sleep_min": (30, 0, 1440),

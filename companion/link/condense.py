@@ -35,13 +35,13 @@ def _rewrite(source: str, edits: Iterable[_Edit]) -> str:
     return b"".join(lines).decode()
 
 
-def _folds(node: ast.AST, values: dict[str, int], keep_public: bool) -> Iterator[_Edit]:
+def _folds(node: ast.AST, values: dict[str, int | str], keep_public: bool) -> Iterator[_Edit]:
     def definition(name: str) -> str:
-        return f"{name} = {values[name]}" if keep_public and not name.startswith("_") else "pass"
+        return f"{name} = {values[name]!r}" if keep_public and not name.startswith("_") else "pass"
 
     match node:
         case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()) if ast.unparse(node) in values:
-            yield node, f"({values[ast.unparse(node)]})"
+            yield node, f"({values[ast.unparse(node)]!r})"
         case ast.Assign() if _constant_name(node) in values:
             yield node, definition(_constant_name(node))
         case ast.ImportFrom():
@@ -77,9 +77,9 @@ def _constant_name(node: ast.AST) -> str:
     return ""
 
 
-def _known_values(tree: ast.Module) -> dict[str, int]:
+def _known_values(tree: ast.Module) -> dict[str, int | str]:
     """Each constant that the module defines or imports, by its spelling there: NAME or module.NAME."""
-    values: dict[str, int] = {}
+    values: dict[str, int | str] = {}
     for node in tree.body:
         if isinstance(node, ast.ImportFrom):
             for alias in node.names:
@@ -88,12 +88,12 @@ def _known_values(tree: ast.Module) -> dict[str, int]:
                     values[local] = constants[alias.name]
                 values |= {f"{local}.{name}": value for name, value in _constants(_path(node, alias)).items()}
         elif isinstance(node, ast.Assign) and (name := _constant_name(node)):
-            values[name] = eval(ast.unparse(node.value), {"const": int}, values)
+            values[name] = eval(ast.unparse(node.value), {"const": lambda value: value}, values)
     return values
 
 
 @cache
-def _constants(module: str) -> dict[str, int]:
+def _constants(module: str) -> dict[str, int | str]:
     """Empty for anything but a module of ours."""
     package, *rest = module.split(".")
     spec = find_spec(package) if package in _PACKAGES else None
@@ -112,7 +112,7 @@ def _is_spent(node: ast.ImportFrom, alias: ast.alias, used: set[str]) -> bool:
         return False
     if node.module == "shared_spec.portable":
         return alias.name in _FOR_THE_COMPILER
-    return alias.name in _constants(str(node.module)) or _path(node, alias).startswith(_KERNELS)
+    return alias.name in _constants(str(node.module)) or bool(_constants(_path(node, alias)))
 
 
 def _names_used_when_running(node: ast.AST) -> set[str]:

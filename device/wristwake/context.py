@@ -3,7 +3,6 @@
 from array import array
 
 from shared_spec import model_file
-from shared_spec.model_file import ModelError
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.kernels import network, window
 from wristwake.kernels.network import choose, forward
@@ -62,23 +61,17 @@ class Context:
 
     # Raises ModelError, and keeps the table in use, if the new one is not valid or needs ulab and there is none.
     def load(self, table: bytes) -> None:
-        from wristwake.context_table import parse_table
+        from wristwake.context_table import make_spectrum, parse_table
 
         table = table if isinstance(table, bytes) else bytes(table)
         size, contexts, scales = parse_table(table)
-        spectrum: Any = None
+        spectrum = make_spectrum(table)
         gyro: Any = None
-        if table[1] & NEEDS_ULAB:
-            try:
-                from wristwake.spectrum import Spectrum
-            except ImportError:
-                raise ModelError("it needs ulab, which this firmware lacks. Train without --spectral, or flash ulab")
-            spectrum = Spectrum()
         if table[1] & USES_GYRO:
             gyro = array("i", bytes(4 * window.STATE_WORDS))
             gyro[window.LENGTH] = window.GYRO_SAMPLES
         self._values, self._scores = bytearray(size), array("H", bytes(2 * network.CONTEXT_SLOTS * len(contexts)))
-        self._table, self._contexts, self._scales, self._spectrum, self._gyro = table, contexts, scales, spectrum, gyro
+        self.table, self._contexts, self._scales, self._spectrum, self._gyro = table, contexts, scales, spectrum, gyro
         self.uses = ("accel",) + (("gyro",) if gyro else ()) + tuple([scale[0] for scale in scales])
         self.state[window.UNFINISHED] = _BEYOND_THE_BATCH if table[1] else 0
         self._bar()
@@ -141,8 +134,8 @@ class Context:
         if self._scales:
             for at in range(len(self._scales)):
                 values[at] = self._input(self._scales[at])
-        rows_end = forward(0, 0, self._table, features, values)
-        number = choose(0, 0, rows_end, len(values), self._table, values, self._scores, fresh)
+        rows_end = forward(0, 0, self.table, features, values)
+        number = choose(0, 0, rows_end, len(values), self.table, values, self._scores, fresh)
         name = self.name
         self.name, self.label, self.needs = _UNKNOWN if number < 0 else self._contexts[number]
         return DECIDED if name == self.name else CHANGED

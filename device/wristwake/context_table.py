@@ -55,3 +55,14 @@ def parse_table(table: bytes) -> "tuple[int, list[Any], list[Any]]":
         name, *needs = line.split("\t")
         contexts.append((name, name.encode(), _ACCEL_ALONE if needs == ["accel"] else tuple(needs)))
     return values, contexts, scales
+
+
+# None for a table that has no spectral features.
+def make_spectrum(table: bytes) -> "Any":
+    if not table[1] & NEEDS_ULAB:
+        return None
+    try:
+        from wristwake.spectrum import Spectrum
+    except ImportError:
+        raise ModelError("it needs ulab, which this firmware lacks. Train without --spectral, or flash ulab")
+    return Spectrum()

@@ -1,5 +1,6 @@
 """Checks a glance table, since viper checks no bounds. Needed only while one is loaded."""
 
+import io
 import struct
 from array import array
 
@@ -38,7 +39,10 @@ def parse_table(table: "bytes | memoryview") -> "tuple[int, array[int], array[in
         if not valid or kind >= 512 or shift > 8:
             raise ModelError("glance feature %d is not in this release's bank" % number)
     specs = array("H", bytes(table[4:forest_at]))
-    forest = array("H", bytes(table[forest_at:]))
+    forest = array("H", range((len(table) - forest_at) // 2))
+    source = io.BytesIO(table)  # a slice would be a third copy
+    source.seek(forest_at)
+    source.readinto(forest)
     for node in range(trees, trees << depth):
         if forest[node] & 31 >= count:
             raise ModelError("a glance tree uses a feature that the table does not list")

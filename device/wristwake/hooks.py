@@ -1,10 +1,15 @@
 """Callbacks, and the count of what went wrong. Each on_ method returns its function, so it works as a decorator."""
 
-from shared_spec.portable import TYPE_CHECKING
+import io
+import sys
+
+from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
     from typing import Any
 
+_KEPT_TRACEBACKS = const(4)
+_TRACEBACK_CHARACTERS = const(600)
 _HOOKS = (
     "on_batch",
     "on_gap",
@@ -24,38 +29,15 @@ class Hooks:
 
     def __init__(self) -> None:
         self.faults: dict[str, int] = {}
+        self.tracebacks: dict[str, str] = {}  # of the first error under each name
         # Tuples are replaced, never changed, so a callback may add or remove one. Each entry is (owner, function).
         self._hooks: dict[str, Any] = {name: () for name in _HOOKS}
 
-    def on_glance(self, function: "Any") -> "Any":
-        return self.subscribe("on_glance", function)
-
-    def on_lower(self, function: "Any") -> "Any":
-        return self.subscribe("on_lower", function)
-
-    def on_context(self, function: "Any") -> "Any":
-        return self.subscribe("on_context", function)
-
-    def on_window(self, function: "Any") -> "Any":
-        return self.subscribe("on_window", function)
-
-    def on_screen(self, function: "Any") -> "Any":
-        return self.subscribe("on_screen", function)
-
-    def on_button(self, function: "Any") -> "Any":
-        return self.subscribe("on_button", function)
-
-    def on_batch(self, function: "Any") -> "Any":
-        return self.subscribe("on_batch", function)
-
-    def on_gap(self, function: "Any") -> "Any":
-        return self.subscribe("on_gap", function)
-
-    def on_second(self, function: "Any") -> "Any":
-        return self.subscribe("on_second", function)
-
-    def on_settings(self, function: "Any") -> "Any":
-        return self.subscribe("on_settings", function)
+    # The on_ methods, made when asked for: ten of their own would hold heap for as long as the watch runs.
+    def __getattr__(self, name: str) -> "Any":
+        if name not in _HOOKS:
+            raise AttributeError("the watch has no " + name)
+        return lambda function: self.subscribe(name, function)
 
     def subscribe(self, hook: str, function: "Any", owner: "Any" = None) -> "Any":
         self._hooks[hook] = self._hooks.get(hook, ()) + ((function if owner is None else owner, function),)
@@ -91,3 +73,10 @@ class Hooks:
             self.last_error = "%s: %r" % (name, error)
             if self.faults[name] == 1:
                 print("wristwake:", self.last_error)
+                if isinstance(error, Exception) and len(self.tracebacks) < _KEPT_TRACEBACKS:
+                    try:
+                        text = io.StringIO()
+                        sys.print_exception(error, text)  # type: ignore[attr-defined]
+                        self.tracebacks[name] = text.getvalue()[-_TRACEBACK_CHARACTERS:]
+                    except MemoryError:
+                        pass

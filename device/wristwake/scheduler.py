@@ -1,16 +1,19 @@
-"""Switches the watch's sensors as the sensing policy says, and sends a watch that is left off the wrist to deep sleep.
+"""Acts on the context's windows: reports them, reads the sensors that are due, and deep-sleeps off the wrist.
 
-A record is one of the context's windows. The accelerometer itself is never touched, so glances always have samples.
+A record is one of those windows. The sensing policy says which sensors it reads; without one, it reads them all.
+The accelerometer itself is never touched, so glances always have samples.
 """
 
 from shared_spec.portable import TYPE_CHECKING, const
+from wristwake.context import CHANGED
 from wristwake.kernels.glance import GATE_AGE, STILL_SAMPLES
-from wristwake.kernels.policy import INTERVAL, SLOT, SLOTS, count_down, observe, plan
-from wristwake.kernels.window import FILLED, GYRO_AGE, LENGTH
-from wristwake.sensing import Sensing
+from wristwake.kernels.window import FILLED, GYRO_AGE, LENGTH, WINDOW_SAMPLES, gather
 
 if TYPE_CHECKING:
     from typing import Any
+
+    from wristwake.context import Context
+    from wristwake.watch import Watch
 
 _COUNT_MASK = const(0x1FFFFFFF)
 _CALM_SAMPLES = const(128)  # longer than from one on_second to the next
@@ -20,46 +23,76 @@ _LATE_SAMPLES = const(8)
 _AHEAD_SAMPLES = const(50)
 
 
-class Scheduler(Sensing):
+class Scheduler:
     """`due` has a bit for each sensor that the coming record reads."""
 
-    def __init__(self, watch: "Any", table: bytes) -> None:
+    def __init__(self, watch: "Watch", context: "Context") -> None:
         self.watch = watch
-        self.due = self._read_at = self._off_wrist = self._scheduled_bits = 0
+        self.context = context
+        self.interval = WINDOW_SAMPLES  # from one record to the next
+        self.due = self._off_wrist = self._scheduled_bits = 0
+        self._read_at = watch.sample_count
         self._gyro = self._gyro_on = self._hooked = False
         self._scheduled: Any = ()
-        super().__init__(table)
-        watch.context.add_sensor("battery", watch.read_battery)
-        watch.context.add_sensor("temperature", watch.imu.temperature_centi_c)
+        self.use(None)
+        if watch.imu.has_gyro:
+            context.add_sensor("gyro", None, 4, (), watch.imu.set_gyro)
+        context.add_sensor("battery", watch.read_battery)
+        context.add_sensor("temperature", watch.imu.temperature_centi_c)
+        watch.subscribe("on_gap", context.restart, self)
         watch.add_service(self)
+        watch.follower = context.state, gather, self._follow
 
-    def load(self, table: "bytes | memoryview") -> None:
-        super().load(table)
+    # Takes a Sensing, or None. Call it again when the policy has a new table.
+    def use(self, policy: "Any") -> None:
+        self.policy = policy
         self._bound = 0
+        if policy:
+            from wristwake.kernels import policy as kernel
 
-    def on_settings(self) -> None:
-        settings = self.watch.settings
-        self._always = -1 if settings["sensing"] == "off" else 0
-        self.configure("default" if self._always else settings["sensing"], float(settings["sensing_alpha"]))
-        if not self._bound:
-            self._bind()
+            self._kernel = kernel
+            self.interval = policy.interval
+
+    # Leaves the watch as it would be with no context.
+    def stop(self) -> None:
+        watch = self.watch
+        watch.remove_service(self)
+        watch.follower = None, None, None
+        watch.context_label = b""
+        watch.auto_battery = True
+        self.context.pause(True)  # the loop may offer it a few more batches
+        self._switch(0)
+        if self._gyro_on:
+            watch.imu.set_gyro(False)  # a stream or a recording that needs it switches it on again
+
+    # The rest of a batch, given what gather returned.
+    def _follow(self, done: int, count: int) -> None:
+        watch, context = self.watch, self.context
+        imu = watch.imu
+        event = context.finish(done, imu.samples, count, imu.gyro if imu.gyro_ready else None)
+        if event == CHANGED:
+            watch.context_label = context.label
+            watch.link.emit("context", context.name)
+            watch.notify("on_context", context.name)
+        if event:
+            watch.notify("on_window")
 
     def on_window(self) -> None:
         elapsed = (self.watch.sample_count - self._read_at) & _COUNT_MASK
-        if elapsed + 32 >= self.table[INTERVAL]:
-            self._record(elapsed, self.watch.context.features)
+        if elapsed + 32 >= self.interval:
+            self._record(elapsed, self.context.features)
             if self._gyro != self._gyro_on:
                 self._switch_gyro(None, 0)
 
     # Keeps time while no windows come, and ends a pause as soon as the wrist moves.
     def on_second(self) -> None:
         watch = self.watch
-        running = watch.context.state[LENGTH]
+        running = self.context.state[LENGTH]
         elapsed = (watch.sample_count - self._read_at) & _COUNT_MASK
-        if elapsed >= self.table[INTERVAL] + 2 * running:
+        if elapsed >= self.interval + 2 * running:
             self._record(elapsed, None)
         elif not running and watch.glance.state[STILL_SAMPLES] < _CALM_SAMPLES:
-            watch.context.pause(False)
+            self.context.pause(False)
 
     # Switching empties the FIFO, so it waits while the wrist may be turning into view. A recording has priority.
     def _switch_gyro(self, _: "Any", __: int) -> None:
@@ -70,14 +103,15 @@ class Scheduler(Sensing):
                 return
             if not self._gyro:
                 self._gyro_on = imu.set_gyro(False)
-            elif not (imu.gyro_on or _LATE_SAMPLES < watch.context.state[FILLED] < _AHEAD_SAMPLES):
+            elif not (imu.gyro_on or _LATE_SAMPLES < self.context.state[FILLED] < _AHEAD_SAMPLES):
                 self._gyro_on = imu.set_gyro(True)
                 imu.set_batch(min(watch.glance.batch_samples, 4))  # only a whole batch counts as settled
 
-    # Gives each registered sensor a place in the policy. This allocates, so it runs only when they change.
-    def _bind(self) -> None:
-        watch = self.watch
-        sensors = watch.context.sensors
+    # Gives each registered sensor a bit, and a place in the policy. This allocates, so it acts only when they change.
+    def bind(self) -> None:
+        sensors, policy = self.context.sensors, self.policy
+        if self._bound == len(sensors):
+            return
         self._switch(0)
         self._bound = len(sensors)
         self._bits: dict[str, int] = {}
@@ -87,40 +121,43 @@ class Scheduler(Sensing):
             sensor = sensors.get(name)
             if name in self._bits or (sensor and sensor.sources):
                 continue
-            try:
-                if name not in self.names or name not in ("accel", "gyro", "battery", "temperature"):
-                    self.add_sensor(name, sensor.cost if sensor else 1)
-            except ValueError as error:
-                watch.fault("sensor", error)
-                continue
-            number = self.names.index(name)
+            number = len(self._bits)
+            if policy:
+                try:
+                    if name not in policy.names or name not in ("accel", "gyro", "battery", "temperature"):
+                        policy.add_sensor(name, sensor.cost if sensor else 1)
+                except ValueError as error:
+                    self.watch.fault("sensor", error)
+                    continue
+                number = policy.names.index(name)
             self._bits[name] = 1 << number
             if sensor and name != "gyro":
                 sensor.auto = False
                 self._scheduled.append([number, sensor, 0])  # and for how many records it has been on
                 self._scheduled_bits |= 1 << number
-        self._accel_slot = SLOTS + SLOT * self.names.index("accel")
-        self._gyro_slot = SLOTS + SLOT * self.names.index("gyro")
+        if policy:
+            self._accel_slot = policy.slot("accel")
+            self._gyro_slot = policy.slot("gyro")
         self._look_ahead()
 
     def _record(self, elapsed: int, features: "Any") -> None:
-        watch, state, table = self.watch, self.state, self.table
-        context = watch.context
+        watch, context, policy = self.watch, self.context, self.policy
         self._read_at = watch.sample_count
         watch.auto_battery = False
         if self._bound != len(context.sensors):
-            self._bind()
+            self.bind()
             return
-        if features:
-            observe(state, table, features, self._accel_slot)
+        if features and policy:
+            self._kernel.observe(policy.state, policy.table, features, self._accel_slot)
             if self._gyro and not features[GYRO_AGE]:
-                observe(state, table, features, self._gyro_slot)
+                self._kernel.observe(policy.state, policy.table, features, self._gyro_slot)
         if self.due & self._scheduled_bits:
             for entry in self._scheduled:
                 if self.due >> entry[0] & 1:
                     self._read(entry)
-        plan(state, table)
-        self._look_ahead((elapsed + 32) // table[INTERVAL] or 1)
+        if policy:
+            self._kernel.plan(policy.state, policy.table)
+        self._look_ahead((elapsed + 32) // self.interval or 1)
 
         # Both must hold throughout: a sleeper can lie as still as a table, and the context can be wrong.
         if context.name == "off-wrist":
@@ -143,12 +180,12 @@ class Scheduler(Sensing):
             entry[2] += 1
             return
         entry[2] = min(records_on, 1)
-        self.observe(number, value)
+        if self.policy:
+            self.policy.observe(number, value)
 
     def _look_ahead(self, steps: int = 1) -> None:
-        watch, bits = self.watch, self._bits
-        context = watch.context
-        due = count_down(self.state, steps if steps < 1024 else 1024) | self._always
+        watch, context, policy, bits = self.watch, self.context, self.policy, self._bits
+        due = self._kernel.count_down(policy.state, steps if steps < 1024 else 1024) if policy else -1
         for name in context.needs:
             due |= bits[name] if name in bits else self._sources(context.sensors.get(name))
         if self.due & self._scheduled_bits:  # only a sensor that is on can be waited for
@@ -158,9 +195,9 @@ class Scheduler(Sensing):
         wanted = "gyro" in context.uses or "gyro" in context.needs
         self._gyro = wanted and watch.imu.has_gyro and due & bits["gyro"] > 0
         if self._gyro and not self._hooked:
-            self._hooked = watch.on_batch(self._switch_gyro)
+            self._hooked = watch.subscribe("on_batch", self._switch_gyro, self)
         moving = watch.glance.state[STILL_SAMPLES] < _CALM_SAMPLES
-        paused = not (moving or due & bits["accel"] or self._gyro or self.table[INTERVAL] > _CALM_SAMPLES)
+        paused = not (moving or due & bits["accel"] or self._gyro or self.interval > _CALM_SAMPLES)
         if paused or not context.state[LENGTH]:
             context.pause(paused)
         if (due ^ self.due) & self._scheduled_bits:

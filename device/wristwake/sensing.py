@@ -38,6 +38,7 @@ class Sensing:
         from wristwake.sensing_table import parse_table
 
         self.table, self.names = parse_table(table)
+        self.interval = self.table[policy.INTERVAL]  # in samples, from one record to the next
         self.restart()
 
     # A sensor that the table does not list follows its general rule, at this cost. Returns the sensor's number.
@@ -112,6 +113,10 @@ class Sensing:
 
     def plan(self) -> None:
         policy.plan(self.state, self.table)
+
+    # Where the kernels keep this sensor's state.
+    def slot(self, name: str) -> int:
+        return SLOTS + SLOT * self.names.index(name)
 
     # Records from one reading of this sensor to the next, under the policy in force.
     def distance(self, number: int) -> int:

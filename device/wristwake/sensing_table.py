@@ -1,11 +1,12 @@
 """Checks a sensing table, since viper checks no bounds. Needed only while one is loaded."""
 
+import io
 import struct
 from array import array
 
 from shared_spec.model_file import ModelError
 from shared_spec.portable import const
-from wristwake.kernels.policy import COST, HEADER, INPUT, LASSO_SCALE, LATENT, WEIGHTS
+from wristwake.kernels.policy import COST, HEADER, INPUT, INTERVAL, LASSO_SCALE, LATENT, WEIGHTS
 from wristwake.kernels.window import ALL_FEATURES
 
 TABLE_VERSION = const(1)
@@ -25,7 +26,8 @@ def parse_table(table: "bytes | memoryview") -> "tuple[array[int], list[str]]":
     valid = observed < rows <= 20 and observed <= 16 and 0 < longest <= 256 and 0 < longest_lasso <= 256
     if not (valid and interval and 2 * end <= len(table)):
         raise ModelError("the sensing table's size does not match its header")
-    words = array("H", bytes(table[: 2 * end]))
+    words = array("H", range(end))
+    io.BytesIO(table).readinto(words)  # a slice would be a third copy
     for row in range(rows):
         at = HEADER + row * size
         count = words[at + 1]
@@ -43,3 +45,7 @@ def parse_table(table: "bytes | memoryview") -> "tuple[array[int], list[str]]":
         if words[at] & 255 >= ALL_FEATURES or not -9 <= words[at + 1] - 0x8000 <= 9:
             raise ModelError("an input of the sensing table has no valid source or scale")
     return words, names
+
+
+def record_samples(table: bytes) -> int:
+    return parse_table(table)[0][INTERVAL]

@@ -4,24 +4,12 @@ from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 import machine
 
-from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 from shared_spec.portable import TYPE_CHECKING, const
-from shared_spec.settings import quiet_minutes, turn_axes
 from wristwake.boards import open_board
-from wristwake.clock import Clock
-from wristwake.context import CHANGED, Context
 from wristwake.drivers.imu import OVERFLOWED
-from wristwake.field import Field
-from wristwake.glance import RAISED, TIMED_OUT, Glance
 from wristwake.hooks import Hooks
 from wristwake.kernels.detector import judge
-from wristwake.kernels.glance import BATCH_SAMPLES, LIT_SAMPLES
-from wristwake.kernels.window import gather
-from wristwake.link import Link
-from wristwake.model_store import ModelStore
-from wristwake.sampler import Sampler
-from wristwake.scheduler import Scheduler
-from wristwake.screen import Screen
+from wristwake.kernels.glance import BATCH_SAMPLES, LIT_SAMPLES, RAISED, TIMED_OUT
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
@@ -31,6 +19,12 @@ if TYPE_CHECKING:
     from machine import Pin
 
     from wristwake.boards.board import Board
+    from wristwake.clock import Clock
+    from wristwake.field import Field
+    from wristwake.glance import Glance
+    from wristwake.link import Link
+    from wristwake.sampler import Sampler
+    from wristwake.screen import Screen
 
 _AWAKE_MS = const(30_000)
 _POLL_MS = const(20)  # while awake
@@ -46,6 +40,16 @@ _PARKED_WATCHDOG_MS = const(1_000_000_000)  # it cannot be stopped, and must not
 class Watch(Hooks):
     """`face(watch, canvas, blank)` replaces the built-in face; docs/watch-api.md has the rest."""
 
+    # Set by parts.py
+    calibrated: bool
+    clock: "Clock"
+    field: "Field"
+    glance: "Glance"
+    link: "Link"
+    quiet_minutes: "tuple[int, int]"
+    sampler: "Sampler"
+    screen: "Screen"
+
     # No properties here or in the sensors' drivers: one makes every attribute store several times as slow.
     # No defaults on the class either: the first store of a new attribute can allocate.
     def __init__(self, board: "Board | None" = None, face: "Any" = None) -> None:
@@ -58,45 +62,35 @@ class Watch(Hooks):
         self.imu = board.imu
         self.problem = board.problem
         self.settings = board.settings
-        self.settings.on_change = self._apply_settings
+        self.settings.on_change = lambda: _parts().apply_settings(self)
         self.settings.on_failure = self.fault
-        self.clock = Clock(board.rtc, self.settings)
-        self.screen = Screen(self, face)
-        self.parts: dict[int, Any] = {}
+        self.parts: dict[int, Any] = {}  # the learned parts that are loaded, by their kind in a model file
+        self.kept: tuple[int, ...] = ()  # the kinds that a program has asked for
+        self.model_state = 0, ""  # the model store's, while that is put away
+        self.scheduler: Any = None
+        self.follower: Any = None, None, None  # the context's state, its kernel, and what acts on a full window
         self.sample_count = self.tend_at = 0
         self.usb_powered = False
         self._watchdog: Any = None
         self._awake_ms = _AWAKE_MS
         self._tended_at_ms = ticks_ms()
-        self.link = Link(self)
-        self.models = ModelStore(self.install_table)
-        self.models.load()
-        for name, part in (("board", board), ("settings", self.settings), ("model", self.models)):
-            if part.problem:
-                self.fault(name, part.problem)
-        if machine.reset_cause() == machine.WDT_RESET:
-            self.fault("watchdog")
-        self._sampler = Sampler(self)
-        self.field = Field(self)
-        self._apply_settings()
         self._passes = self._loop()
-        if self.problem or not self.calibrated:
-            self.show_message(self.problem or "Calibrate me:\ncompanion calibrate", 10)
+        _parts().start(self, face)
+
+    # Unlike a property, this costs the other attributes nothing.
+    def __getattr__(self, name: str) -> "Any":
+        if name not in ("context", "sensing", "models"):
+            return super().__getattr__(name)
+        part = _parts().provide(self, name)
+        setattr(self, name, part)
+        return part
 
     # Raises ModelError, and keeps the table in use, if the new one is not valid.
     def install_table(self, kind: int, table: "Any") -> None:
-        if kind in self.parts:
-            self.parts[kind].load(table)
-        elif kind == GLANCE:
-            self.glance = self.parts[kind] = Glance(table)
-        elif kind == CONTEXT:
-            self.context = self.parts[kind] = Context(table, self.fault)
-            self.subscribe("on_gap", self.context.restart)
-            if self.imu.has_gyro:
-                self.context.add_sensor("gyro", None, 4, (), self.imu.set_gyro)
-        elif kind == SENSING:
-            self.sensing = self.parts[kind] = Scheduler(self, table)
-        unload("glance_table", "context_table", "sensing_table")
+        _parts().install_table(self, kind, table)
+
+    def put_away_models(self) -> None:
+        _parts().put_away_models(self)
 
     # A wake is mostly spent waiting for a bus, so the slowest clock that the radio allows is the cheapest.
     def run(self, cpu_hz: int = 80_000_000) -> None:
@@ -111,12 +105,12 @@ class Watch(Hooks):
                 return
             del repl_wanted
         machine.freq(cpu_hz)
-        lightsleep, imu = machine.lightsleep, self.imu
+        lightsleep, imu, screen = machine.lightsleep, self.imu, self.screen
         try:
             self._watchdog = machine.WDT(timeout=_WATCHDOG_MS)
             self.stay_awake()
             for _ in self._loop():
-                if self._awake_ms:
+                if self._awake_ms or screen.needs_cpu:
                     self.rest()
                 else:
                     lightsleep(imu.sleep_ms)
@@ -144,7 +138,7 @@ class Watch(Hooks):
     # Returns when step() has work: after a light sleep if nothing keeps the watch awake.
     def rest(self) -> None:
         try:
-            if not self._awake_ms:
+            if not (self._awake_ms or self.screen.needs_cpu):
                 machine.lightsleep(self.imu.sleep_ms)
             elif self.link.wait(_POLL_MS):
                 self.stay_awake()
@@ -153,6 +147,10 @@ class Watch(Hooks):
 
     def stay_awake(self, duration_ms: int = _AWAKE_MS) -> None:
         self._awake_ms = max(self._awake_ms, duration_ms + ticks_diff(ticks_ms(), self._tended_at_ms))
+
+    # Ends what stay_awake began.
+    def allow_sleep(self) -> None:
+        self._awake_ms = 0
 
     # Lights the screen as a button does.
     def light(self) -> None:
@@ -187,7 +185,7 @@ class Watch(Hooks):
     def _loop(self) -> "Iterator[None]":
         imu, glance, hooks, buttons = self.imu, self.glance, self._hooks, self.board.buttons
         read, samples, state, features = imu.read, imu.samples, glance.state, glance.features
-        window = self.context.state
+        window, gather, follow = self.follower
         batch = held = backlog = 0
         while True:
             try:
@@ -197,9 +195,10 @@ class Watch(Hooks):
                     event = judge(state, glance.specs, glance.forest, features, samples, count)
                     if event:
                         self._act(event)
-                    event = gather(0, 0, window, samples, 0, count)
-                    if event:
-                        self._follow(event, count)
+                    if window is not None:
+                        event = gather(0, 0, window, samples, 0, count)
+                        if event:
+                            follow(event, count)
                     if hooks["on_batch"]:
                         self.notify("on_batch", samples, count)
                     if count >= _BACKLOG_SAMPLES and count >= imu.full_read_samples and backlog < _MOST_BACKLOG_READS:
@@ -207,10 +206,10 @@ class Watch(Hooks):
                         continue
                 else:
                     if count:
-                        self._sampler.note_gap("overflow" if count == OVERFLOWED else "torn_read")
+                        self.sampler.note_gap("overflow" if count == OVERFLOWED else "torn_read")
                     self._tend_if_late()
                 if state[BATCH_SAMPLES] != batch:
-                    self._sampler.plan_batch()
+                    self.sampler.plan_batch()
                     batch = state[BATCH_SAMPLES]
             except Exception as error:
                 imu.distrust()
@@ -224,6 +223,7 @@ class Watch(Hooks):
                     held = 0
                 if self.sample_count >= self.tend_at:
                     self._tend()
+                    window, gather, follow = self.follower
             except Exception as error:
                 self._note_error(error)
             backlog = 0
@@ -238,16 +238,6 @@ class Watch(Hooks):
         elif was_lit:
             self.link.emit("lower")
             self.notify("on_lower", event == TIMED_OUT)
-
-    def _follow(self, done: int, count: int) -> None:
-        context, imu = self.context, self.imu
-        event = context.finish(done, imu.samples, count, imu.gyro if imu.gyro_ready else None)
-        if event == CHANGED:
-            self.context_label = context.label
-            self.link.emit("context", context.name)
-            self.notify("on_context", context.name)
-        if event:
-            self.notify("on_window")
 
     # Returns whether the button is now held.
     def _press(self, line: "Pin", held: int) -> int:
@@ -272,7 +262,7 @@ class Watch(Hooks):
         self._tended_at_ms = now_ms
         if self._watchdog:
             self._watchdog.feed()
-        self._sampler.check(now_ms)
+        self.sampler.check(now_ms)
         self.tend_at = self.sample_count + _TEND_SAMPLES
         if self.link.poll():
             self.stay_awake()
@@ -288,7 +278,7 @@ class Watch(Hooks):
         if not self._awake_ms and (self.usb_powered or self.link.busy or board.problem):
             self._awake_ms = 1
         if self.clock.advance(now_ms):
-            self._configure_glance()
+            self.configure_glance()
             if self.auto_battery:
                 self.read_battery()
         if screen.powered or self.glance.state[LIT_SAMPLES]:
@@ -297,7 +287,7 @@ class Watch(Hooks):
             self.tend_at += 2 * _TEND_SAMPLES
         if self._hooks["on_second"]:
             self.notify("on_second")
-        self._sampler.plan_batch()
+        self.sampler.plan_batch()
 
     # _tend falls due by the count of samples, so it needs a push when none come.
     def _tend_if_late(self) -> None:
@@ -308,21 +298,16 @@ class Watch(Hooks):
         self.fault("i2c" if isinstance(error, OSError) else "loop", error)
         self._tend_if_late()
 
-    def _apply_settings(self) -> None:
-        axes = self.settings["axes"] or self.board.axes
-        self.calibrated = bool(axes)
-        axes = turn_axes(axes or "+x+y+z", self.settings["orientation"])
-        if axes != self.imu.axes:
-            self.imu.set_axes(axes)
-            self.glance.restart()
-            self.context.restart()
-        self._quiet_from, self._quiet_until = quiet_minutes(self.settings["quiet_hours"])
-        self._configure_glance()
-        self.screen.apply_settings()
-        self.notify("on_settings")
-
-    def _configure_glance(self) -> None:
+    def configure_glance(self) -> None:
         minute = self.clock.local_minute()
-        quiet = minute >= 0 and (minute - self._quiet_from) % 1440 < (self._quiet_until - self._quiet_from) % 1440
+        first, end = self.quiet_minutes
+        quiet = minute >= 0 and (minute - first) % 1440 < (end - first) % 1440
         settings = self.settings
         self.glance.configure(settings["sensitivity"], 1000 * settings["timeout_s"], self.calibrated and not quiet)
+
+
+def _parts() -> "Any":
+    from wristwake import parts
+
+    unload("parts")
+    return parts

@@ -30,7 +30,7 @@ def test_it_shows_time_date_battery_and_context_and_redraws_only_changes(started
     assert rows == [b"time not set", b"--:--", b"\x1366%", b""]
     watch.clock.set(NOW)
     watch.context.pause(True)
-    watch.remove_service(watch.sensing)  # or it would resume the context, which would replace the label
+    watch.remove_service(watch.scheduler)  # or it would resume the context, which would replace the label
     watch.context_label = b"walking"
     rows.clear()
     sim.run_steps(watch, 13)

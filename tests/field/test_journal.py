@@ -8,10 +8,10 @@ from companion.field.collecting import collect
 from companion.field.journal import read_journal
 from companion.field.plan import act
 from companion.virtual.wearer import Wearer
+from shared_spec import journal_file
 from tests.field.making import press_in
 from tests.targets import run
 from tests.targets.probes.journal import journal_allocation
-from wristwake import field
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "field"
 
@@ -57,7 +57,7 @@ def test_a_press_with_the_face_out_of_view_is_no_look(joined, tmp_path):
     made.run_steps(watch, 8)
     press_in(made, watch, 1)
     remote = line.connect()
-    assert remote.list_files("journal") == {"new": field.ENTRY_BYTES}
+    assert remote.list_files("journal") == {"new": journal_file.ENTRY_BYTES}
     assert list(collect(remote, Archive(tmp_path, "w"))) == [] and remote.list_files("journal") == {"new": 0}
 
 
@@ -67,7 +67,7 @@ def test_the_journal_can_be_switched_off_and_erased(joined):
     look(made, watch, wearer, 3, pressing=True)
     remote.change_settings({"journal": "off"})
     look(made, watch, wearer, 3, pressing=True)
-    assert remote.list_files("journal") == {"new": field.ENTRY_BYTES}
+    assert remote.list_files("journal") == {"new": journal_file.ENTRY_BYTES}
     act(remote, "erase journal")
     assert remote.list_files("journal") == {}
 
@@ -75,14 +75,17 @@ def test_the_journal_can_be_switched_off_and_erased(joined):
 def test_the_journal_is_bounded_and_presses_outlast_dropped_wakes(joined):
     _, watch, line = joined()
     for _ in range(200):
-        watch.field.on_glance()
-        watch.field.on_lower(False)
-    assert line.connect().list_files("journal") == {"new": 64 * field.ENTRY_BYTES}
+        watch.field.journal.on_glance()
+        watch.field.journal.on_lower(False)
+    assert line.connect().list_files("journal") == {"new": 64 * journal_file.ENTRY_BYTES}
     watch.light()
     for _ in range(300):
-        watch.field.on_glance()
-        watch.field.on_button(1)
-    assert line.connect().list_files("journal") == {"old": 128 * field.ENTRY_BYTES, "new": 108 * field.ENTRY_BYTES}
+        watch.field.journal.on_glance()
+        watch.field.journal.on_button(1)
+    assert line.connect().list_files("journal") == {
+        "old": 128 * journal_file.ENTRY_BYTES,
+        "new": 108 * journal_file.ENTRY_BYTES,
+    }
 
 
 def test_writing_entries_and_queueing_events_allocate_nothing():
@@ -90,7 +93,7 @@ def test_writing_entries_and_queueing_events_allocate_nothing():
     motion = np.concatenate([wearer.activity("standing", 10), wearer.look("standing", 0.3)[0]])
     result = run("wasm", journal_allocation, motion)
     assert (result["bytes"], result["faults"]) == (0, {}) and result["lightings"] >= 3
-    assert result["journal_bytes"] >= (110 * 25 // len(motion) - 1) * field.ENTRY_BYTES
+    assert result["journal_bytes"] >= (110 * 25 // len(motion) - 1) * journal_file.ENTRY_BYTES
 
 
 def test_a_journal_in_format_1_opens():

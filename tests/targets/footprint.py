@@ -14,6 +14,7 @@ from tests.targets.probes import heap, steady
 
 HEAP_LIMIT_BYTES = 89_000  # against growth; docs/watch-api.md has the measured figure
 XTENSA_LIMIT_BYTES = 24_000
+GLANCE_ALONE = {"context": "off", "sensing": "off", "journal": "off"}
 
 
 def xtensa_bytes():
@@ -23,20 +24,22 @@ def xtensa_bytes():
     return {name: size for name, size in sizes.items() if size and name not in others}
 
 
-def heap_bytes(board, accel_mg, from_romfs=False):
-    """Each precompiled module that the running watch holds, and "objects", on the 31-bit build.
+def heap_bytes(board, accel_mg, from_romfs=False, settings=None):
+    """Each precompiled module that the running watch holds, "objects" and "unloaded", on the 31-bit build.
 
+    "unloaded" is what the modules that start-up used and gave back leave behind: MicroPython never frees a name.
     A kernel's machine code lives outside the heap, so modules are weighed with their kernels' bodies taken out.
     The pool of interned names grows in steps of up to 9 kB, each charged to the module that happens to cause it.
     """
     require("wasm")
-    board, motion = board.encode(), accel_mg.tobytes()
-    names = _importers_last(interpreters.run_wasm(steady.loaded_modules, [board, motion], precompile=True))
-    modules = json.dumps(names).encode()
-    objects = interpreters.run_wasm(steady.live_objects, [board, motion, modules], precompile=True)
+    board, motion, settings = board.encode(), accel_mg.tobytes(), json.dumps(settings or {}).encode()
+    held, passing = interpreters.run_wasm(steady.loaded_modules, [board, motion, settings], precompile=True)
+    names = _importers_last(held)
+    modules = json.dumps([names, sorted(passing)]).encode()
+    objects = interpreters.run_wasm(steady.live_objects, [board, motion, modules, settings], precompile=True)
     inputs = [modules, _romfs_image() if from_romfs else b""]
     code = interpreters.run_wasm(heap.code, inputs, precompile=True, rewrite=_without_kernel_bodies)
-    return dict(zip(names, code, strict=True), objects=objects)
+    return dict(zip([*names, "unloaded"], code, strict=True), objects=objects)
 
 
 def _romfs_image():

@@ -21,6 +21,7 @@ _PACKAGES = {
     "companion/virtual/firmware": "companion/virtual/firmware",
     "tests/targets/probes": "tests/targets/probes",
 }
+_RUNNER = Path(__file__).with_name("run_wasm.mjs")
 _MARK = "probe result: "
 
 
@@ -43,7 +44,7 @@ def run_unix(probe, inputs, wrapper=(), rewrite=lambda source: source, heap="512
         return _result(command, folder)
 
 
-def run_wasm(probe, inputs, ulab=False, precompile=False, rewrite=lambda source: source):
+def run_wasm(probe, inputs, ulab=False, precompile=False, rewrite=lambda source: source, runner=_RUNNER):
     """There is no viper here, so kernels run as bytecode, where any value past 31 bits allocates.
 
     This build collects garbage only between calls from JavaScript. A probe that needs a collection yields.
@@ -52,10 +53,12 @@ def run_wasm(probe, inputs, ulab=False, precompile=False, rewrite=lambda source:
         _stage(Path(folder), probe, inputs, lambda source: without_emitters(rewrite(source)), precompile)
         for name in ("wristwake", "shared_spec") if precompile else ():
             for path in list(Path(folder, name).rglob("*.py")):
-                path.with_suffix(".mpy").write_bytes(cross_compile(path.read_text()))
+                path.with_suffix(".mpy").write_bytes(
+                    cross_compile(path.read_text(), "-s", path.relative_to(folder).as_posix())
+                )
                 path.unlink()
         binary = WASM_PACKAGE / ("micropython-ulab.wasm" if ulab else "micropython.wasm")
-        return _result(["node", Path(__file__).with_name("run_wasm.mjs"), binary], folder)
+        return _result(["node", runner, binary], folder)
 
 
 def without_emitters(source):

@@ -5,6 +5,7 @@ import os
 from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING
 from shared_spec.settings import DATA_FOLDER
+from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from typing import Any
@@ -28,7 +29,10 @@ def act(link: "Link", action: bytes) -> "dict[str, Any]":
     field = link.watch.field
     if action == b"start plan":
         if not field.recorder:
-            field.resume_plan()
+            from wristwake.parts import resume_plan
+
+            unload("parts")
+            resume_plan(link.watch)
         if not field.recorder:
             raise ValueError("it has no plan that it can read; run `companion install` to update it")
         field.recorder.offer()
@@ -36,15 +40,17 @@ def act(link: "Link", action: bytes) -> "dict[str, Any]":
         if field.recorder:
             field.recorder.cancel("Cancelled")
         _empty("/plan")
-    elif action == b"seal journal":
-        names = _names("/journal")
-        field.reopen(names == ["new"] and os.stat(DATA_FOLDER + "/journal/new")[6] > 0)
-    elif action == b"erase journal":
-        if field.file:
-            field.file.close()
-            field.file = None
-        _empty("/journal")
-        field.reopen(False)
+    elif action in (b"seal journal", b"erase journal"):
+        if field.journal:
+            field.journal.close()
+        try:
+            if action == b"erase journal":
+                _empty("/journal")
+            elif _names("/journal") == ["new"] and os.stat(DATA_FOLDER + "/journal/new")[6]:
+                os.rename(DATA_FOLDER + "/journal/new", DATA_FOLDER + "/journal/old")
+        finally:
+            if field.journal:
+                field.journal.reopen()
     elif action == b"forget bonds":
         if "bonds.json" in _names(""):
             os.remove(DATA_FOLDER + "/bonds.json")

@@ -65,8 +65,9 @@ class Stream:
         if self.lease_ms and ticks_diff(ticks_ms(), self.renewed_ms) > self.lease_ms:
             self.stop()
         elif self.wanted & protocol.WANT_EVENTS and self.watch.battery_percent != self._battery_percent:
-            if self._battery_percent == _UNTOLD:  # so a new listener need not wait for a change
-                self("context", self.watch.context.name)
+            scheduler = self.watch.scheduler
+            if self._battery_percent == _UNTOLD and scheduler:  # so a new listener need not wait for a change
+                self("context", scheduler.context.name)
             self._battery_percent = self.watch.battery_percent
             if self._battery_percent >= 0:
                 self("battery", self._battery_percent)

@@ -54,21 +54,28 @@ def _count_apart(owner, name, part):
     setattr(owner, name, call)
 
 
+class _Follower:
+    pass
+
+
 def _count_parts(watch):
-    loop, context, scheduler = (sys.modules["wristwake." + name] for name in ("watch", "context", "scheduler"))
+    loop, context, policy = (sys.modules["wristwake." + name] for name in ("watch", "context", "kernels.policy"))
+    follower = _Follower()
+    window, follower.gather, follower.follow = watch.follower
     for owner, name, part in (
         (watch.imu, "read", "driver"),
         (loop, "judge", "glance"),
-        (loop, "gather", "gather"),
+        (follower, "gather", "gather"),
         (context, "describe", "describe"),
         (context, "forward", "network"),
         (watch.context, "finish", "context"),
-        (watch, "_follow", "scheduler"),
-        (scheduler, "observe", "policy"),
-        (scheduler, "plan", "policy"),
+        (follower, "follow", "scheduler"),
+        (policy, "observe", "policy"),
+        (policy, "plan", "policy"),
         (watch, "_tend", "tend"),
     ):
         _count_apart(owner, name, part)
+    watch.follower = window, follower.gather, follower.follow
 
 
 class _Time:

@@ -2,11 +2,13 @@
 
 import gc
 import json
+import os
 import sys
 from array import array
 
 from companion.virtual.firmware.modules import install
 from companion.virtual.hardware.assembly import Hardware, Stopped
+from tests.targets.probes.heap import forget
 
 _WARM_UP_MS = 70_000  # past the 30 s awake after boot, and a change of minute
 
@@ -18,11 +20,12 @@ def _fake_board(name, motion):
     return hardware
 
 
-def _boot(hardware):
+def _boot(hardware, settings_json=b"{}"):
     from wristwake.boards import open_board
     from wristwake.watch import Watch
 
-    watch = Watch(open_board(hardware.name, axes=hardware.board.axes.replace(" ", "")))
+    settings = json.loads(settings_json)
+    watch = Watch(open_board(hardware.name, axes=hardware.board.axes.replace(" ", ""), **settings))
     watch.clock.set(1_800_000_000)
     return watch
 
@@ -37,11 +40,11 @@ def _run(hardware, watch):
 
 
 # With the heap locked even memory that is freed again fails, and the watch counts that as a fault.
-def allocation(board, motion, seconds, locked=b"yes"):
+def allocation(board, motion, seconds, locked=b"yes", settings_json=b"{}"):
     import micropython
 
     hardware = _fake_board(board, motion)
-    watch = _boot(hardware)
+    watch = _boot(hardware, settings_json)
     duration_ms = 1000 * int(seconds)
     first, last = [0, 0, 0], [0, 0, 0]
 
@@ -74,20 +77,39 @@ def allocation(board, motion, seconds, locked=b"yes"):
     return dict(result, faults=watch.faults, last_error=str(watch.last_error or ""))
 
 
-def loaded_modules(board, motion):
-    hardware = _fake_board(board, motion)
-    _run(hardware, _boot(hardware))
+def _ours():
     return [name for name in sys.modules if name.startswith(("wristwake", "shared_spec"))]
 
 
-# The live heap of the running watch, beyond that of its modules.
-def live_objects(board, motion, modules_json):
+# The modules that the running watch holds, and those that it imported on the way and unloaded.
+def loaded_modules(board, motion, settings_json=b"{}"):
+    import builtins
+
     hardware = _fake_board(board, motion)
-    for name in json.loads(modules_json):
+    seen, plain_import = set(), builtins.__import__
+
+    def noting_import(*arguments):
+        module = plain_import(*arguments)
+        seen.update(_ours())
+        return module
+
+    builtins.__import__ = noting_import
+    _run(hardware, _boot(hardware, settings_json))
+    return _ours(), list(seen - set(_ours()))
+
+
+# The live heap of the running watch, beyond that of its modules and their names.
+def live_objects(board, motion, modules_json, settings_json=b"{}"):
+    hardware = _fake_board(board, motion)
+    held, passing = json.loads(modules_json)
+    os.mkdir("/wristwake-data")  # so that the journal's file is open
+    for name in held + passing:
         __import__(name)
+    forget(passing)
     yield
     before = gc.mem_alloc()
-    watch = _boot(hardware)
+    watch = _boot(hardware, settings_json)
     _run(hardware, watch)
     yield
+    assert not watch.faults, watch.last_error
     return gc.mem_alloc() - before

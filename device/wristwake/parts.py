@@ -1,0 +1,222 @@
+"""Fits the watch with the parts that its settings ask for, and takes out the others. Unloaded between uses.
+
+A part that is off is not imported. One that is switched off later gives back all but its kernels and its names, which
+MicroPython keeps until a reset.
+"""
+
+import os
+
+import machine
+
+from shared_spec.model_file import CONTEXT, GLANCE, SENSING
+from shared_spec.portable import TYPE_CHECKING
+from shared_spec.settings import DATA_FOLDER
+from wristwake.unload import unload
+
+if TYPE_CHECKING:
+    from typing import Any
+
+    from wristwake.watch import Watch
+
+
+def start(watch: "Watch", face: "Any") -> None:
+    from wristwake.clock import Clock
+    from wristwake.field import Field
+    from wristwake.link import Link
+    from wristwake.sampler import Sampler
+    from wristwake.screen import Screen
+
+    board = watch.board
+    watch.clock = Clock(board.rtc, watch.settings)
+    watch.screen = Screen(watch, face)
+    watch.link = Link(watch)
+    watch.field = Field(watch)
+    _load_models(watch)
+    for name, problem in (("board", board.problem), ("settings", watch.settings.problem)):
+        if problem:
+            watch.fault(name, problem)
+    if machine.reset_cause() == machine.WDT_RESET:
+        watch.fault("watchdog")
+    watch.sampler = Sampler(watch)
+    apply_settings(watch)
+    resume_plan(watch)
+    if watch.problem or not watch.calibrated:
+        watch.show_message(watch.problem or "Calibrate me:\ncompanion calibrate", 10)
+
+
+def apply_settings(watch: "Watch") -> None:
+    from shared_spec.settings import quiet_minutes, turn_axes
+
+    unload("shared_spec.settings")
+    settings = watch.settings
+    _fit_learned_parts(watch)
+    _fit_services(watch)
+    axes = settings["axes"] or watch.board.axes
+    watch.calibrated = bool(axes)
+    axes = turn_axes(axes or "+x+y+z", settings["orientation"])
+    if axes != watch.imu.axes:
+        watch.imu.set_axes(axes)
+        watch.glance.restart()
+        if CONTEXT in watch.parts:
+            watch.parts[CONTEXT].restart()
+    watch.quiet_minutes = quiet_minutes(settings["quiet_hours"])
+    watch.configure_glance()
+    watch.screen.apply_settings()
+    watch.notify("on_settings")
+
+
+# What Watch has only once it is asked for. A part that a program has asked for stays, whatever the settings say.
+def provide(watch: "Watch", name: str) -> "Any":
+    if name == "models":
+        return _open_store(watch, watch.install_table)  # which does not keep this module loaded
+    kind = CONTEXT if name == "context" else SENSING
+    watch.kept += (kind,)
+    if kind not in watch.parts:
+        _fit_learned_parts(watch)
+    return watch.parts[kind]
+
+
+# Gives back the model store's heap, until watch.models is next asked for.
+def put_away_models(watch: "Watch") -> None:
+    if "models" in watch.__dict__:
+        _close_store(watch, watch.models)
+        del watch.models
+
+
+# Raises ModelError, and keeps the table in use, if the new one is not valid. A part that is off only checks it.
+# None frees the table in use, to make room: another must follow before the loop runs again.
+def install_table(watch: "Watch", kind: int, table: "Any") -> None:
+    scheduler, part = watch.scheduler, watch.parts.get(kind)
+    try:
+        if table is None:
+            if part and kind == GLANCE:
+                part.specs = part.forest = None
+            elif part:
+                part.table = None
+        elif part:
+            part.load(table)
+            if scheduler and scheduler.policy is part:
+                scheduler.use(part)
+        elif kind in _wanted(watch):
+            watch.parts[kind] = _make(watch, kind, table)
+        elif kind == CONTEXT:
+            from wristwake import context_table
+
+            context_table.parse_table(table)
+            context_table.make_spectrum(table)
+        else:
+            from wristwake.sensing_table import record_samples
+
+            interval = record_samples(table)
+            if scheduler:
+                scheduler.interval = interval
+    finally:
+        unload("glance_table", "context_table", "sensing_table")
+        if CONTEXT not in watch.parts:
+            unload("context", "spectrum")
+
+
+def resume_plan(watch: "Watch") -> None:
+    try:
+        names = os.listdir(DATA_FOLDER + "/plan")
+    except OSError:
+        return
+    if names:
+        try:
+            from wristwake.recorder import Recorder
+
+            watch.field.recorder = Recorder(watch, int(names[0]))
+        except Exception as error:
+            watch.fault("plan", error)
+
+
+# Sensing learns from the context's windows, so it has no work without them.
+def _wanted(watch: "Watch") -> "list[int]":
+    kinds = [GLANCE]
+    if watch.settings["context"] == "on" or CONTEXT in watch.kept:
+        kinds.append(CONTEXT)
+    if (CONTEXT in kinds and watch.settings["sensing"] != "off") or SENSING in watch.kept:
+        kinds.append(SENSING)
+    return kinds
+
+
+def _make(watch: "Watch", kind: int, table: bytes) -> "Any":
+    if kind == GLANCE:
+        from wristwake.glance import Glance
+
+        watch.glance = Glance(table)
+        return watch.glance
+    if kind == SENSING:
+        from wristwake.sensing import Sensing
+
+        return Sensing(table)
+    from wristwake.context import Context
+    from wristwake.scheduler import Scheduler
+
+    context = Context(table, watch.fault)
+    watch.scheduler = Scheduler(watch, context)
+    return context
+
+
+def _open_store(watch: "Watch", install: "Any") -> "Any":
+    from wristwake.model_store import ModelStore
+
+    store = ModelStore(install)
+    store.in_force, store.problem = watch.model_state
+    return store
+
+
+def _close_store(watch: "Watch", store: "Any") -> None:
+    watch.model_state = store.in_force, store.problem
+    unload("model_store", "shared_spec.model_file")
+
+
+def _load_models(watch: "Watch") -> None:
+    in_use = "models" in watch.__dict__
+    store = watch.models if in_use else _open_store(watch, lambda kind, table: install_table(watch, kind, table))
+    kinds = _wanted(watch)
+    if CONTEXT in kinds and SENSING not in kinds and store.numbers():
+        kinds.append(SENSING)  # an uploaded table says how long a record is, even with the policy off
+    store.load(kinds)
+    if store.problem:
+        watch.fault("model", store.problem)
+    if not in_use:
+        _close_store(watch, store)
+
+
+def _fit_learned_parts(watch: "Watch") -> None:
+    parts, settings, kinds = watch.parts, watch.settings, _wanted(watch)
+    if [kind for kind in kinds if kind not in parts]:
+        _load_models(watch)
+    if CONTEXT not in kinds and parts.pop(CONTEXT, None):
+        watch.scheduler.stop()
+        watch.scheduler = None
+        unload("context", "scheduler", "spectrum")
+    if SENSING not in kinds and parts.pop(SENSING, None):
+        unload("sensing")
+    scheduler = watch.scheduler
+    if scheduler:
+        policy = None if settings["sensing"] == "off" else parts[SENSING]
+        if policy:
+            policy.configure(settings["sensing"], float(settings["sensing_alpha"]))
+        if policy is not scheduler.policy:
+            scheduler.use(policy)
+        scheduler.bind()
+
+
+def _fit_services(watch: "Watch") -> None:
+    field = watch.field
+    if watch.settings["radio_every_min"] and not field.schedule:
+        from wristwake.link.schedule import Schedule
+
+        field.schedule = Schedule(watch)
+    if watch.settings["journal"] == "on":
+        from wristwake.journal import Journal
+
+        field.journal = field.journal or Journal(watch)
+        field.journal.reopen()
+    elif field.journal:
+        field.journal.close()
+        watch.remove_service(field.journal)
+        field.journal = None
+        unload("journal")
