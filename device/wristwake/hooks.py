@@ -8,7 +8,6 @@ from shared_spec.portable import TYPE_CHECKING, const
 if TYPE_CHECKING:
     from typing import Any
 
-_KEPT_TRACEBACKS = const(4)
 _TRACEBACK_CHARACTERS = const(600)
 _HOOKS = (
     "on_batch",
@@ -26,10 +25,10 @@ _HOOKS = (
 
 class Hooks:
     last_error: "str | None" = None
+    last_trace: "str | None" = None  # of the last error that was an exception
 
     def __init__(self) -> None:
         self.faults: dict[str, int] = {}
-        self.tracebacks: dict[str, str] = {}  # of the first error under each name
         # Tuples are replaced, never changed, so a callback may add or remove one. Each entry is (owner, function).
         self._hooks: dict[str, Any] = {name: () for name in _HOOKS}
 
@@ -54,6 +53,11 @@ class Hooks:
         for hook, entries in self._hooks.items():
             self._hooks[hook] = tuple(entry for entry in entries if entry[0] != service)
 
+    # Returns the entries that it had, to be put back later.
+    def swap_hook(self, hook: str, entries: "Any") -> "Any":
+        before, self._hooks[hook] = self._hooks[hook], entries
+        return before
+
     # Calls a hook's functions with no, one or two arguments. `*arguments` would allocate.
     def notify(self, hook: str, first: "Any" = ..., second: "Any" = ...) -> None:
         for _, function in self._hooks[hook]:
@@ -73,10 +77,10 @@ class Hooks:
             self.last_error = "%s: %r" % (name, error)
             if self.faults[name] == 1:
                 print("wristwake:", self.last_error)
-                if isinstance(error, Exception) and len(self.tracebacks) < _KEPT_TRACEBACKS:
-                    try:
-                        text = io.StringIO()
-                        sys.print_exception(error, text)  # type: ignore[attr-defined]
-                        self.tracebacks[name] = text.getvalue()[-_TRACEBACK_CHARACTERS:]
-                    except MemoryError:
-                        pass
+        if isinstance(error, Exception):
+            try:
+                text = io.StringIO()
+                sys.print_exception(error, text)  # type: ignore[attr-defined]
+                self.last_trace = text.getvalue()[-_TRACEBACK_CHARACTERS:]
+            except MemoryError:
+                pass

@@ -3,7 +3,7 @@
 import os
 from array import array
 
-from shared_spec.journal_file import CONFIRMED, DROPPED, ENTRY_BYTES, MISSED, VERSION
+from shared_spec.journal_file import CONFIRMED, DROPPED, MISSED, VERSION
 from shared_spec.portable import TYPE_CHECKING, const
 from shared_spec.settings import DATA_FOLDER
 from wristwake.kernels.glance import HEAD, RING, STILL_SAMPLES
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from wristwake.watch import Watch
 
-_FILE_BYTES = const(128 * ENTRY_BYTES)
+_FILE_BYTES = const(128 * 768)
 _JOURNAL = DATA_FOLDER + "/journal"
 
 

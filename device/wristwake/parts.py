@@ -173,11 +173,15 @@ def _close_store(watch: "Watch", store: "Any") -> None:
 
 def _load_models(watch: "Watch") -> None:
     in_use = "models" in watch.__dict__
-    store = watch.models if in_use else _open_store(watch, lambda kind, table: install_table(watch, kind, table))
+    store = (
+        watch.models
+        if in_use
+        else _open_store(watch, lambda kind, table: kind in kinds and install_table(watch, kind, table))
+    )
     kinds = _wanted(watch)
     if CONTEXT in kinds and SENSING not in kinds and store.numbers():
         kinds.append(SENSING)  # an uploaded table says how long a record is, even with the policy off
-    store.load(kinds)
+    store.load()
     if store.problem:
         watch.fault("model", store.problem)
     if not in_use:

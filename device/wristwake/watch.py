@@ -105,12 +105,12 @@ class Watch(Hooks):
                 return
             del repl_wanted
         machine.freq(cpu_hz)
-        lightsleep, imu, screen = machine.lightsleep, self.imu, self.screen
+        lightsleep, imu = machine.lightsleep, self.imu
         try:
             self._watchdog = machine.WDT(timeout=_WATCHDOG_MS)
             self.stay_awake()
             for _ in self._loop():
-                if self._awake_ms or screen.needs_cpu:
+                if self._awake_ms:
                     self.rest()
                 else:
                     lightsleep(imu.sleep_ms)
@@ -138,7 +138,7 @@ class Watch(Hooks):
     # Returns when step() has work: after a light sleep if nothing keeps the watch awake.
     def rest(self) -> None:
         try:
-            if not (self._awake_ms or self.screen.needs_cpu):
+            if not self._awake_ms:
                 machine.lightsleep(self.imu.sleep_ms)
             elif self.link.wait(_POLL_MS):
                 self.stay_awake()
