@@ -13,9 +13,11 @@ PATH = DATA_FOLDER + "/settings.json"
 
 BOARDS = (
     "t-watch-2020-v1",
+    "t-watch-2020-v2",
     "t-watch-2020-v3",
     "t-watch-s3",
     "waveshare-s3-1.28",
+    "waveshare-s3-1.28-no-touch",
     "m5stickc-plus",
     "m5stickc-plus2",
     "generic",

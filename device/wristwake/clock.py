@@ -31,9 +31,7 @@ def days_of(year: int, month: int, day: int) -> int:
 
 
 class Clock:
-    def __init__(self, board: "Board", settings: object = None) -> None:
-        if settings:
-            board = type("Parts", (), {"rtc": board, "settings": settings, "left_out": {}})
+    def __init__(self, board: "Board") -> None:
         self.utc_minute = -1  # since 1970; -1 while unset
         self._board = board
         self._fields = bytearray(7)

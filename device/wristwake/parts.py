@@ -25,23 +25,27 @@ def start(watch: "Watch", face: "Any") -> None:
     from wristwake.link import Link
     from wristwake.sampler import Sampler
     from wristwake.screen import Screen
+    from wristwake.stages import attempt
+    from wristwake.startup import finish
 
+    unload("stages", "startup")
     board = watch.board
-    watch.clock = Clock(board.rtc, watch.settings)
+    watch.clock = Clock(board)
     watch.screen = Screen(watch, face)
     watch.link = Link(watch)
     watch.field = Field(watch)
-    _load_models(watch)
+    if not attempt(board, "models", _load_models, watch):
+        attempt(board, "shipped models", _load_models, watch)
     for name, problem in (("board", board.problem), ("settings", watch.settings.problem)):
         if problem:
             watch.fault(name, problem)
     if machine.reset_cause() == machine.WDT_RESET:
         watch.fault("watchdog")
     watch.sampler = Sampler(watch)
+    attempt(board, "sensor", watch.sampler.start)
     apply_settings(watch)
     resume_plan(watch)
-    if watch.problem or not watch.calibrated:
-        watch.show_message(watch.problem or "Calibrate me:\ncompanion calibrate", 10)
+    finish(watch)
 
 
 def apply_settings(watch: "Watch") -> None:
@@ -181,7 +185,11 @@ def _load_models(watch: "Watch") -> None:
     kinds = _wanted(watch)
     if CONTEXT in kinds and SENSING not in kinds and store.numbers():
         kinds.append(SENSING)  # an uploaded table says how long a record is, even with the policy off
-    store.load()
+    if "models" in watch.board.left_out:
+        store.in_force, store.problem = 0, "the stored models are left out: " + watch.board.left_out["models"]
+        store.install({}, kinds)
+    else:
+        store.load()
     if store.problem:
         watch.fault("model", store.problem)
     if not in_use:

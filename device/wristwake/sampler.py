@@ -25,7 +25,6 @@ class Sampler:
         self.watch = watch
         self._counted = self._last_reading = self._same_readings = 0
         self._stirred_at = -_ALERT_SAMPLES
-        self.start()
         self._heard_at_ms = ticks_ms()
 
     def start(self) -> None:
@@ -35,6 +34,8 @@ class Sampler:
             watch.problem = watch.board.problem
         except OSError as error:
             watch.problem = watch.board.problem or "the motion sensor does not start: %s" % error
+        if not watch.sample_count:  # later, the time that this took counts as a gap
+            self._heard_at_ms = ticks_ms()
 
     # While the wrist is still, a sensor that wakes on motion may gather three seconds at a time.
     def plan_batch(self) -> None:

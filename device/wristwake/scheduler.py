@@ -163,7 +163,11 @@ class Scheduler:
         if context.name == "off-wrist":
             self._off_wrist = min(self._off_wrist + elapsed, watch.glance.state[STILL_SAMPLES])
             overdue = 0 < 1500 * watch.settings["deep_sleep_min"] <= self._off_wrist
-            if overdue and watch.is_idle() and not (watch.field.radio or watch.field.recorder):
+            if (
+                overdue
+                and watch.is_idle()
+                and not (watch.field.radio or watch.field.recorder or "sleep" in watch.board.left_out)
+            ):
                 self._switch(0)
                 watch.deep_sleep()
         else:

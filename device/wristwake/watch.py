@@ -71,7 +71,8 @@ class Watch(Hooks):
         self.follower: Any = None, None, None  # the context's state, its kernel, and what acts on a full window
         self.sample_count = self.tend_at = 0
         self.usb_powered = False
-        self._watchdog: Any = None
+        self._watchdog = machine.WDT(timeout=board.watchdog_ms)
+        self._has_slept = False
         self._awake_ms = _AWAKE_MS
         self._tended_at_ms = ticks_ms()
         self._passes = self._loop()
@@ -105,17 +106,20 @@ class Watch(Hooks):
                 return
             del repl_wanted
         machine.freq(cpu_hz)
-        lightsleep, imu = machine.lightsleep, self.imu
+        lightsleep, imu, screen, passes = machine.lightsleep, self.imu, self.screen, self._loop()
         try:
-            self._watchdog = machine.WDT(timeout=_WATCHDOG_MS)
+            self._set_watchdog(_WATCHDOG_MS)
             self.stay_awake()
-            for _ in self._loop():
-                if self._awake_ms:
+            while not self._has_slept:
+                next(passes)
+                self.rest()
+            for _ in passes:
+                if self._awake_ms or screen.needs_cpu:
                     self.rest()
                 else:
                     lightsleep(imu.sleep_ms)
         finally:
-            self._watchdog = machine.WDT(timeout=_PARKED_WATCHDOG_MS)
+            self._set_watchdog(_PARKED_WATCHDOG_MS)
             self.darken()
 
     # No light sleep, which would stop the other tasks, and no watchdog, which Ctrl-C would leave running.
@@ -138,10 +142,16 @@ class Watch(Hooks):
     # Returns when step() has work: after a light sleep if nothing keeps the watch awake.
     def rest(self) -> None:
         try:
-            if not self._awake_ms:
+            if self._awake_ms or self.screen.needs_cpu or "sleep" in self.board.left_out:
+                if self.link.wait(_POLL_MS):
+                    self.stay_awake()
+            elif self._has_slept:
                 machine.lightsleep(self.imu.sleep_ms)
-            elif self.link.wait(_POLL_MS):
-                self.stay_awake()
+            else:
+                from wristwake.stages import attempt
+
+                unload("stages")
+                self._has_slept = attempt(self.board, "sleep", machine.lightsleep, self.imu.sleep_ms)
         except Exception as error:
             self._note_error(error)
 
@@ -229,6 +239,10 @@ class Watch(Hooks):
             backlog = 0
             yield
 
+    def _set_watchdog(self, timeout_ms: int) -> None:
+        self.board.watchdog_ms = timeout_ms
+        self._watchdog = machine.WDT(timeout=timeout_ms)
+
     def _act(self, event: int) -> None:
         was_lit = self.screen.lit
         self.screen.update(event == RAISED)
@@ -260,8 +274,7 @@ class Watch(Hooks):
         if now_ms < self._tended_at_ms:
             self.fault("tick_wrap")
         self._tended_at_ms = now_ms
-        if self._watchdog:
-            self._watchdog.feed()
+        self._watchdog.feed()
         self.sampler.check(now_ms)
         self.tend_at = self.sample_count + _TEND_SAMPLES
         if self.link.poll():
