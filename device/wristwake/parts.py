@@ -72,7 +72,11 @@ def apply_settings(watch: "Watch") -> None:
 # What Watch has only once it is asked for. A part that a program has asked for stays, whatever the settings say.
 def provide(watch: "Watch", name: str) -> "Any":
     if name == "models":
-        return _open_store(watch, watch.install_table)  # which does not keep this module loaded
+        from wristwake.model_store import ModelStore
+
+        store = ModelStore(watch.install_table)
+        store.in_force, store.problem = watch.model_state
+        return store
     kind = CONTEXT if name == "context" else SENSING
     watch.kept += (kind,)
     if kind not in watch.parts:
@@ -80,44 +84,24 @@ def provide(watch: "Watch", name: str) -> "Any":
     return watch.parts[kind]
 
 
-# Gives back the model store's heap, until watch.models is next asked for.
-def put_away_models(watch: "Watch") -> None:
-    if "models" in watch.__dict__:
-        _close_store(watch, watch.models)
-        del watch.models
+# For a part that is not loaded: makes it if it is on, and otherwise only checks the table.
+def offer_table(watch: "Watch", kind: int, table: bytes) -> None:
+    if kind in _wanted(watch):
+        watch.parts[kind] = _make(watch, kind, table)
+    elif kind == CONTEXT:
+        from wristwake.context_table import make_spectrum, parse_table
 
-
-# Raises ModelError, and keeps the table in use, if the new one is not valid. A part that is off only checks it.
-# None frees the table in use, to make room: another must follow before the loop runs again.
-def install_table(watch: "Watch", kind: int, table: "Any") -> None:
-    scheduler, part = watch.scheduler, watch.parts.get(kind)
-    try:
-        if table is None:
-            if part and kind == GLANCE:
-                part.specs = part.forest = None
-            elif part:
-                part.table = None
-        elif part:
-            part.load(table)
-            if scheduler and scheduler.policy is part:
-                scheduler.use(part)
-        elif kind in _wanted(watch):
-            watch.parts[kind] = _make(watch, kind, table)
-        elif kind == CONTEXT:
-            from wristwake import context_table
-
-            context_table.parse_table(table)
-            context_table.make_spectrum(table)
-        else:
-            from wristwake.sensing_table import record_samples
-
-            interval = record_samples(table)
-            if scheduler:
-                scheduler.interval = interval
-    finally:
-        unload("glance_table", "context_table", "sensing_table")
-        if CONTEXT not in watch.parts:
+        try:
+            parse_table(table)
+            make_spectrum(table)
+        finally:
             unload("context", "spectrum")
+    else:
+        from wristwake.sensing_table import record_samples
+
+        interval = record_samples(table)
+        if watch.scheduler:
+            watch.scheduler.interval = interval
 
 
 def resume_plan(watch: "Watch") -> None:
@@ -162,38 +146,22 @@ def _make(watch: "Watch", kind: int, table: bytes) -> "Any":
     return context
 
 
-def _open_store(watch: "Watch", install: "Any") -> "Any":
-    from wristwake.model_store import ModelStore
-
-    store = ModelStore(install)
-    store.in_force, store.problem = watch.model_state
-    return store
-
-
-def _close_store(watch: "Watch", store: "Any") -> None:
-    watch.model_state = store.in_force, store.problem
-    unload("model_store", "shared_spec.model_file")
-
-
 def _load_models(watch: "Watch") -> None:
     in_use = "models" in watch.__dict__
-    store = (
-        watch.models
-        if in_use
-        else _open_store(watch, lambda kind, table: kind in kinds and install_table(watch, kind, table))
-    )
-    kinds = _wanted(watch)
+    store, kinds = watch.models, _wanted(watch)
     if CONTEXT in kinds and SENSING not in kinds and store.numbers():
         kinds.append(SENSING)  # an uploaded table says how long a record is, even with the policy off
     if "models" in watch.board.left_out:
         store.in_force, store.problem = 0, "the stored models are left out: " + watch.board.left_out["models"]
         store.install({}, kinds)
     else:
+        store.install_table = lambda kind, table: kind in kinds and watch.install_table(kind, table)
         store.load()
+        store.install_table = watch.install_table
     if store.problem:
         watch.fault("model", store.problem)
     if not in_use:
-        _close_store(watch, store)
+        watch.put_away_models()
 
 
 def _fit_learned_parts(watch: "Watch") -> None:

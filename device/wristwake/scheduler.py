@@ -147,7 +147,7 @@ class Scheduler:
         if self._bound != len(context.sensors):
             self.bind()
             return
-        if features and policy:
+        if features and policy is not None:
             self._kernel.observe(policy.state, policy.table, features, self._accel_slot)
             if self._gyro and not features[GYRO_AGE]:
                 self._kernel.observe(policy.state, policy.table, features, self._gyro_slot)
@@ -155,7 +155,7 @@ class Scheduler:
             for entry in self._scheduled:
                 if self.due >> entry[0] & 1:
                     self._read(entry)
-        if policy:
+        if policy is not None:
             self._kernel.plan(policy.state, policy.table)
         self._look_ahead((elapsed + 32) // self.interval or 1)
 
@@ -163,11 +163,8 @@ class Scheduler:
         if context.name == "off-wrist":
             self._off_wrist = min(self._off_wrist + elapsed, watch.glance.state[STILL_SAMPLES])
             overdue = 0 < 1500 * watch.settings["deep_sleep_min"] <= self._off_wrist
-            if (
-                overdue
-                and watch.is_idle()
-                and not (watch.field.radio or watch.field.recorder or "sleep" in watch.board.left_out)
-            ):
+            busy = watch.field.radio or watch.field.recorder
+            if overdue and watch.is_idle() and not busy and "sleep" not in watch.board.left_out:
                 self._switch(0)
                 watch.deep_sleep()
         else:
@@ -184,12 +181,12 @@ class Scheduler:
             entry[2] += 1
             return
         entry[2] = min(records_on, 1)
-        if self.policy:
+        if self.policy is not None:
             self.policy.observe(number, value)
 
     def _look_ahead(self, steps: int = 1) -> None:
-        watch, context, policy, bits = self.watch, self.context, self.policy, self._bits
-        due = self._kernel.count_down(policy.state, steps if steps < 1024 else 1024) if policy else -1
+        watch, context, bits = self.watch, self.context, self._bits
+        due = -1 if self.policy is None else self._kernel.count_down(self.policy.state, steps if steps < 1024 else 1024)
         for name in context.needs:
             due |= bits[name] if name in bits else self._sources(context.sensors.get(name))
         if self.due & self._scheduled_bits:  # only a sensor that is on can be waited for

@@ -4,6 +4,7 @@ from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 import machine
 
+from shared_spec.model_file import GLANCE
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.boards import open_board
 from wristwake.drivers.imu import OVERFLOWED
@@ -86,12 +87,31 @@ class Watch(Hooks):
         setattr(self, name, part)
         return part
 
-    # Raises ModelError, and keeps the table in use, if the new one is not valid.
+    # Raises ModelError, and keeps the table in use, if the new one is not valid. A part that is off only checks it.
+    # None frees the table in use, to make room: another must follow before the loop runs again.
     def install_table(self, kind: int, table: "Any") -> None:
-        _parts().install_table(self, kind, table)
+        part: Any = self.parts.get(kind)
+        try:
+            if table is None:
+                if part and kind == GLANCE:
+                    part.specs = part.forest = None
+                elif part:
+                    part.table = None
+            elif part:
+                part.load(table)
+                if self.scheduler and self.scheduler.policy is part:
+                    self.scheduler.use(part)
+            else:
+                _parts().offer_table(self, kind, table)
+        finally:
+            unload("glance_table", "context_table", "sensing_table")
 
+    # Gives back the model store's heap, until `models` is next asked for.
     def put_away_models(self) -> None:
-        _parts().put_away_models(self)
+        if "models" in self.__dict__:
+            self.model_state = self.models.in_force, self.models.problem
+            del self.models
+            unload("model_store", "shared_spec.model_file")
 
     # A wake is mostly spent waiting for a bus, so the slowest clock that the radio allows is the cheapest.
     def run(self, cpu_hz: int = 80_000_000) -> None:
