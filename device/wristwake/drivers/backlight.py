@@ -16,7 +16,7 @@ class Backlight:
     # A slow switch needs a lower `pwm_hz`, and a duty of at least `least_percent` to open at all.
     def __init__(self, pin: int, rail: "Axp | None" = None, pwm_hz: int = 1000, least_percent: int = 1) -> None:
         self._pin = Pin(pin, Pin.OUT, value=0, hold=True)
-        self._pwm = PWM(self._pin, freq=pwm_hz, duty_u16=0)
+        self._pwm = None if rail else PWM(self._pin, freq=pwm_hz, duty_u16=0)
         self._rail, self._pwm_hz, self._least_percent = rail, pwm_hz, least_percent
         self.set_backlight(0)
 
@@ -25,14 +25,8 @@ class Backlight:
         pwm, least = self._pwm, self._least_percent
         if pwm and 0 < percent < 100:
             # Squared, so that equal steps look equal.
-            pwm.init(
-                lightsleep=True,
-                freq=self._pwm_hz,
-                duty_u16=655 * least + (100 - least) * percent * percent * 131 // 2000,
-            )
+            pwm.init(freq=self._pwm_hz, duty_u16=655 * least + (100 - least) * percent * percent * 131 // 2000)
             self._pin.init(hold=False)
-            if self._rail:
-                self._rail.set_backlight(100)
             return True
         if pwm:
             pwm.deinit()
