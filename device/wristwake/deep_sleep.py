@@ -1,9 +1,10 @@
 """Deep sleep until the watch is picked up.
 
 A sensor that wakes on motion ends it at once. With any other, the watch boots each minute just far enough to compare
-its pose with the one that it was left in. The first button always ends it.
+its pose with the one that it was left in. The first button ends it too, if that is on an RTC pin.
 """
 
+import os
 import struct
 
 import esp32
@@ -20,6 +21,11 @@ _MOVED_COUNTS = const(600)  # 73 mg, or a tilt of 4 degrees
 # Kept in RTC memory: a mark, SDA, SCL, the sensor's address, data register and byte order, the button, the pose.
 _NOTE = "<4s5Bb3h"
 _MARK = b"WWz1"
+# The ESP32-S3's RTC_IO_TOUCH_PAD0_REG, which those of pins 1 to 21 follow, and two of its bits.
+_S3_RTC_PADS = 0x60008484
+_PULL_UP = const(1 << 27)
+_PULL_DOWN = const(1 << 28)
+_FIRST_INPUT_ONLY = const(34)  # on a classic ESP32; these have no resistors
 
 
 def enter(watch: "Watch") -> None:
@@ -65,5 +71,18 @@ def _read_pose(i2c: I2C, address: int, register: int, high_byte: int) -> "tuple[
 def _sleep(button: int, *duration_ms: int) -> None:
     esp32.wake_on_gpio((), esp32.WAKEUP_ALL_LOW)
     if button >= 0:
-        esp32.wake_on_ext1((Pin(button),), esp32.WAKEUP_ALL_LOW)
+        _wake_on_press(button)
     machine.deepsleep(*duration_ms)
+
+
+def _wake_on_press(button: int) -> None:
+    # A held pad cannot be switched over to the RTC domain, and each boot forgets the pull-up.
+    line = Pin(button, Pin.IN, Pin.PULL_UP if button < _FIRST_INPUT_ONLY else None, hold=False)
+    try:
+        esp32.wake_on_ext1((line,), esp32.WAKEUP_ALL_LOW)
+    except ValueError:
+        return  # no RTC pin, so only motion ends the sleep
+    if os.uname().machine.endswith("S3"):
+        # There an S3's pad has other resistors, which Pin cannot set. Pin 21's pulls down, and would wake it at once.
+        register = _S3_RTC_PADS + 4 * button
+        machine.mem32[register] = machine.mem32[register] & ~_PULL_DOWN | _PULL_UP

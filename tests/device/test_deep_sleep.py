@@ -40,3 +40,12 @@ def test_a_button_ends_it_at_once_and_shows_the_time(simulation, board):
     sim.at(80, sim.hardware.press)
     sim.run_main(83)
     assert count_starts(sim) == 2 and sim.hardware.screen.lit
+
+
+@pytest.mark.parametrize(("pin", "starts"), [(4, 2), (5, 1)], ids=["an RTC pin", "an ordinary pin"])
+def test_a_button_with_no_resistor_of_its_own_never_ends_it_unpressed(simulation, pin, starts):
+    sim = simulation("generic", settings={"button_pin": pin}, files={"/main.py": MAIN})
+    sim.hardware.gpio.pads[pin].sources.append(lambda: 0 if 150 < sim.time_s < 151 else None)
+    sim.at(150.5, lambda: None)  # the virtual chip looks at its pins when something happens
+    sim.run_main(155)
+    assert count_starts(sim) == starts and sim.cpu.asleep_ms > 140_000
