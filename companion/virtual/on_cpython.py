@@ -170,8 +170,8 @@ class CPython:
         """Import a module as the watch would."""
         if name in self._firmware.modules:
             return self._firmware.modules[name]
-        if name in _STANDARD:
-            return importlib.import_module(name)
+        if name.removeprefix("u") in _STANDARD:
+            return importlib.import_module(name.removeprefix("u"))
         parent_name, _, child = name.rpartition(".")
         parent = self.load(parent_name) if parent_name else None
         if name in self.modules:

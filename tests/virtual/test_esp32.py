@@ -81,3 +81,73 @@ def test_a_classic_esp32_boots_once_and_draws(simulation, board):
     sim = simulation(board)
     sim.run_main(3)
     assert sim.cpu.resets == [] and sim.hardware.screen.lightings
+
+
+def test_a_software_bus_takes_its_pins_from_the_controller_until_that_is_made_again(bare):
+    _, machine = bare()
+    i2c = machine.I2C(0, sda=21, scl=22)
+    assert machine.SoftI2C(sda=21, scl=22).scan() == [0x34, 0x51, 0x68] and i2c.scan() == []
+    assert machine.I2C(0) is i2c and i2c.scan() == [0x34, 0x51, 0x68]
+
+
+def test_a_scan_stalls_on_a_clock_line_held_low_and_finds_everything_on_such_a_data_line(bare):
+    sim, machine = bare("t-watch-2020-v1")
+    assert machine.SoftI2C(sda=25, scl=39).scan() == [] and sim.time_s > 5
+    assert len(machine.SoftI2C(sda=39, scl=25).scan()) == 112
+
+
+def test_an_s3_s_own_pull_up_does_not_reach_ext1(bare):
+    wait = "import esp32, machine\nesp32.wake_on_ext1([machine.Pin(21, 1, 2)], 0)\nmachine.deepsleep()"
+    sim, _ = bare(WAVESHARE, wait)
+    sim.run_main(2)
+    assert len(sim.cpu.resets) > 2
+
+
+def test_deep_sleep_refuses_to_wake_on_an_ordinary_pin(bare):
+    sim, machine = bare()
+    sim.load("esp32").wake_on_gpio([37], 0)
+    with pytest.raises(ValueError, match="not supported"):
+        machine.deepsleep()
+
+
+def test_the_watchdog_stands_still_in_light_sleep(bare):
+    sim, _ = bare("generic", "import machine, time\nmachine.WDT(timeout=1000)\nmachine.lightsleep(5000)\ntime.sleep(9)")
+    sim.at(5.9, lambda: sim.cpu.resets.append("not yet"))
+    sim.run_main(6.2)
+    assert sim.cpu.resets == ["not yet", "watchdog"]
+
+
+def test_leaving_main_by_exit_restarts_it_and_a_failed_boot_file_skips_it(bare):
+    sim, _ = bare("generic", "import time\ntime.sleep(1)\nraise SystemExit")
+    sim.run_main(2.5)
+    assert sim.cpu.resets == ["soft", "soft"]
+    sim.storage.write("/boot.py", b"1 / 0")
+    sim.run_main(2.5)
+    assert sim.cpu.resets == ["soft", "soft"]
+
+
+def test_a_soft_reset_ends_pwm_and_timers(bare):
+    sim, machine = bare("m5stickc-plus2", usb_power=True)
+    ticks = []
+    machine.PWM(machine.Pin(27), freq=1000, duty=512)
+    machine.Timer(0, period=100, callback=ticks.append)
+    sim.advance(0.35)
+    assert sim.hardware.screen.brightness() // 1000 == 32
+    sim.cpu.restart("soft")
+    sim.advance(1)
+    assert len(ticks) == 3 and sim.hardware.screen.brightness() == 0
+
+
+def test_native_usb_dies_if_the_cpu_sleeps_on_after_it_is_plugged_in(bare):
+    sim, machine = bare("t-watch-s3")
+    sim.at(0.5, lambda: sim.hardware.set_usb_power(True))
+    machine.lightsleep(1000)
+    assert not sim.hardware.serial.connected
+
+
+@pytest.mark.parametrize("plugged_at_s", [40, 40.33, 40.71])
+def test_a_sleeping_t_watch_s3_wakes_in_time_for_the_computer(simulation, plugged_at_s):
+    sim = simulation("t-watch-s3")
+    sim.at(plugged_at_s, lambda: sim.hardware.set_usb_power(True))
+    sim.run_main(44)
+    assert sim.hardware.serial.connected and sim.cpu.asleep_ms > 5000

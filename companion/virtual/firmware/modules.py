@@ -75,6 +75,8 @@ class Firmware:
             stderr=stdio,
             print_exception=print_own_frames,
         )
+        for name in ("machine", "os", "select", "sys", "time"):
+            self.modules["u" + name] = self.modules[name]
 
 
 def install(hardware: Hardware, serial_number: int = 0, serial_print: bool = False) -> Firmware:

@@ -1,4 +1,7 @@
-"""Boot, then MicroPython's friendly and raw REPLs, as far as mpremote and a person at a terminal need them."""
+"""Boot, then MicroPython's friendly and raw REPLs, as far as mpremote and a person at a terminal need them.
+
+Follows MicroPython's ports/esp32/main.c and shared/runtime/pyexec.c.
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -47,8 +50,7 @@ class Repl:
         self.globals = self._interpreter.reset(soft)
         if soft:
             self._line.write(b"MPY: soft reboot\r\n")
-        self._run_file("boot.py")
-        if not self._raw:
+        if self._run_file("boot.py") and not self._raw:
             self._run_file("main.py")
         while True:
             if self._raw:
@@ -57,17 +59,19 @@ class Repl:
                 self._serve_friendly()
             self._raw = not self._raw
 
-    def _run_file(self, name: str) -> None:
+    def _run_file(self, name: str) -> bool:
+        """False if it ended with an exception."""
         try:
             with self._interpreter.open(name, "rb") as file:
                 source = file.read()
         except OSError:
-            return
+            return True
         error = self._execute(source, name, "exec")
         if error:
             if not isinstance(error, KeyboardInterrupt):
                 self.crashes.append(name + ": " + repr(error))
             self._report(error)
+        return not error
 
     def _execute(self, source: bytes, name: str, mode: str) -> "BaseException | None":
         serial = self._hardware.serial
@@ -77,7 +81,9 @@ class Repl:
             if value is not None:
                 self._firmware.print(repr(value))
         except SystemExit:
-            pass
+            if self.owes:
+                self._line.write(b"\x04\x04")
+            self._hardware.stop("soft")
         except BaseException as error:
             if self._hardware.stopped:
                 raise self._hardware.stopped

@@ -6,13 +6,14 @@ spi_hal_iram.c and spi_ll.h.
 
 from shared_spec.portable import TYPE_CHECKING, const
 
-from .pins import UNSET, Peripheral
+from .pins import UNSET, Peripheral, find_pin
 
 if TYPE_CHECKING:
     from typing import Any
 
 _BUS_CLOCK_HZ = const(80_000_000)
 _LEAST_MATRIX_DIVIDER = const(3)  # the classic ESP32's GPIO matrix delays what is read by 25 ns
+_TRANSFER_CYCLES = const(28 * 240)  # ESP-IDF's spi_master.rst gives 28 us a transfer, at 240 MHz
 _SOFTWARE_MOST_HZ = const(500_000)
 # SCK, MOSI and MISO of each bus: its defaults, and on a classic ESP32 the only pins that bypass the matrix.
 _ESP32_PINS = ((14, 13, 12), (18, 23, 19))
@@ -34,18 +35,25 @@ class _Bus(Peripheral):
 
     def _choose_pins(self, pins: "tuple[Any, ...]") -> "Any":
         return tuple(
-            kept if pin is UNSET else -1 if pin is None else self.find_pin(pin) for pin, kept in zip(pins, self._pins)
+            kept if pin is UNSET else -1 if pin is None else find_pin(self.hardware, pin)
+            for pin, kept in zip(pins, self._pins)
         )
 
     def _claim_pins(self) -> None:
         for pin, drives in zip(self._pins, (True, True, False)):
-            if pin in self.hardware.gpio.pads:
-                self.hardware.gpio.pads[pin].route(self if drives else None)
+            if pin < 0:
+                continue
+            if pin not in self.hardware.gpio.pads:
+                self.hardware.rules.broken("SPI: a default pin was taken from the PSRAM")
+                self.hardware.stop("panic")
+            self.hardware.gpio.pads[pin].route(self if drives else None)
+            if drives:
+                self.hardware.drives(pin)
         self.hardware.outputs_changed()
 
     def write(self, data: "Any") -> None:
         hardware = self.hardware
-        hardware.spend(20)
+        hardware.spend(_TRANSFER_CYCLES // (self.cpu.frequency_hz // 1_000_000))
         sck, mosi = hardware.board.spi
         if sck == self._pins[0] and mosi == self._pins[1]:
             if hardware.gpio.pads[sck].signal is self and hardware.gpio.pads[mosi].signal is self:
@@ -70,7 +78,12 @@ class _Bus(Peripheral):
 
 class SoftSPI(_Bus):
     def __init__(self, baudrate: int = 500_000, *, sck: "Any", mosi: "Any", miso: "Any", **mode: int) -> None:
-        self.init(baudrate, sck=self.find_pin(sck), mosi=self.find_pin(mosi), miso=self.find_pin(miso))
+        self.init(
+            baudrate,
+            sck=find_pin(self.hardware, sck),
+            mosi=find_pin(self.hardware, mosi),
+            miso=find_pin(self.hardware, miso),
+        )
 
     def init(
         self, baudrate: int = -1, *, sck: "Any" = UNSET, mosi: "Any" = UNSET, miso: "Any" = UNSET, **mode: int

@@ -1,10 +1,14 @@
-"""`sys.stdin`, `sys.stdout` and `select`, on the virtual serial line."""
+"""`sys.stdin`, `sys.stdout` and `select`, on the virtual serial line.
+
+Follows MicroPython's shared/runtime/sys_stdio_mphal.c, extmod/modselect.c and ports/esp32/mphalport.c.
+"""
 
 import io
 
 from shared_spec.portable import TYPE_CHECKING, const
 
 from ..hardware.assembly import Hardware
+from ..hardware.uart import UART_BYTE_US
 
 if TYPE_CHECKING:
     from typing import Any
@@ -42,7 +46,8 @@ class RawStdio(io.IOBase):
     def write(self, data: "Any", count: int = -1) -> int:
         if count >= 0:
             data = bytes(data)[:count]
-        self._hardware.spend(10 + max(0, len(data) - _TRANSMIT_FIFO_BYTES) * self._serial.byte_us)
+        # With native USB too, since an S3's firmware sends everything to UART0 as well.
+        self._hardware.spend(10 + max(0, len(data) - _TRANSMIT_FIFO_BYTES) * UART_BYTE_US)
         self._serial.write(data.encode() if isinstance(data, str) else data)
         return len(data)
 

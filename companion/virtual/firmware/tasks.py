@@ -1,4 +1,7 @@
-"""asyncio's task and queue. MicroPython's own are in C and read the desktop's clock, so these stand in for them."""
+"""asyncio's task and queue. MicroPython's own are in C and read the desktop's clock, so these stand in for them.
+
+Follows MicroPython's extmod/modasyncio.c.
+"""
 
 import sys
 

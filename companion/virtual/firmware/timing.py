@@ -1,4 +1,7 @@
-"""The `time` module, on the virtual clock. Ticks wrap at 2^30, and no step here leaves 31 bits."""
+"""The `time` module, on the virtual clock. Ticks wrap at 2^30, and no step here leaves 31 bits.
+
+Follows MicroPython's extmod/modtime.c and ports/esp32/mphalport.c.
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 

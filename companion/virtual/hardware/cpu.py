@@ -16,8 +16,11 @@ TICKS_MASK = 0x3FFFFFFF
 EXT0, EXT1, TIMER, GPIO = 2, 3, 4, 7  # as machine.wake_reason() gives them
 # "pin" is the chip's enable pin: a reset button, or a USB bridge's RTS. "hard" is machine.reset().
 RESET_CAUSES = {"power": 1, "off": 1, "pin": 1, "hard": 2, "panic": 2, "watchdog": 3, "deepsleep": 4, "soft": 5}
+# What the ROM prints on UART0. A watchdog's reset, too, is made by the panic handler.
+_ROM_REASONS = {1: "0x1 (POWERON_RESET)", 4: "0x5 (DEEPSLEEP_RESET)"}
 _SLEEP_EXIT_US = const(600)
 _BOOT_MS = const(300)
+_USB_ATTACH_MS = const(100)  # a host waits this long after a device is plugged in, and then addresses it
 
 
 class Cpu:
@@ -41,7 +44,7 @@ class Cpu:
         self._ticks_offset_ms = 0
         self._lag_ms = self._lag_us = 0
         self._epoch_s = 0
-        self._deep_sleep_ms = -1
+        self._deep_sleep_ms = self._plugged_in_ms = -1
         self._pin_wake = self._find_pin_wake
         self._wakes_on_imu = False
 
@@ -66,12 +69,26 @@ class Cpu:
         imu_lines = self.hardware.board.imu_lines
         self._wakes_on_imu = any(pin in imu_lines for source in self.wake_sources for pin in source[1])
 
+    def _route_wake_pins(self) -> None:
+        for kind, pins, _ in self.wake_sources:
+            for pin in pins if kind != GPIO else ():
+                pad = self.hardware.gpio.pads[pin]
+                if pad.held and not pad.in_rtc_mode:
+                    self.hardware.rules.broken("sleep: a held pad cannot be switched over to ext0 or ext1")
+                else:
+                    pad.in_rtc_mode = True
+
     def _find_pin_wake(self) -> bool:
         hardware = self.hardware
+        if hardware.usb_power and hardware.board.native_usb and self._plugged_in_ms < 0:
+            self._plugged_in_ms = hardware.clock.ms
         for kind, pins, level in self.wake_sources:
             active = 0
             for pin in pins:
-                found = hardware.gpio.pads[pin].level()
+                pad = hardware.gpio.pads[pin]
+                if kind != GPIO and not pad.in_rtc_mode:
+                    continue
+                found = pad.level()
                 if found is None and not hardware.imu.browned_out:
                     hardware.rules.broken("sleep: a wake pin floats")
                 active += found == level
@@ -84,21 +101,27 @@ class Cpu:
     def light_sleep(self, duration_ms: int) -> None:
         hardware = self.hardware
         hardware.spend(0)
-        hardware.screen.check_light_sleep()
         if self.radio_on:
             hardware.rules.broken("light sleep: Bluetooth does not survive it")
-        if hardware.board.native_usb and hardware.usb_power:
+        self._plugged_in_ms = -1
+        attached = hardware.board.native_usb and hardware.usb_power
+        hardware.screen.enter_light_sleep()
+        try:
+            self._sleep(duration_ms)
+        finally:
+            hardware.screen.leave_light_sleep()
+        # A wake pin that is already active makes ESP-IDF refuse the sleep, so that does no harm.
+        if 0 <= self._plugged_in_ms < hardware.clock.ms - (0 if attached else _USB_ATTACH_MS):
             hardware.rules.broken("light sleep: native USB stops, and stays stopped until it is plugged in again")
             hardware.serial.connected = False
-        self._sleep(duration_ms)
-        for kind, pins, _ in self.wake_sources:
-            for pin in pins:
-                hardware.gpio.pads[pin].in_rtc_mode = kind != GPIO
         hardware.spend(_SLEEP_EXIT_US)
 
     def _sleep(self, duration_ms: int) -> None:
         hardware, drift = self.hardware, self.sleep_drift_us_per_ms
         start_ms = hardware.clock.ms
+        self._route_wake_pins()
+        # The watchdog counts the bus clock, which stops.
+        watchdog_due_ms, hardware.watchdog_due_ms = hardware.watchdog_due_ms, NEVER_MS
         hardware.serial.catch_up()
         hardware.asleep = hardware.serial.deaf = True
         self.wake_reason = TIMER
@@ -108,6 +131,7 @@ class Cpu:
         finally:
             hardware.asleep = hardware.serial.deaf = False
             slept_ms = hardware.clock.ms - start_ms
+            hardware.watchdog_due_ms = watchdog_due_ms + min(slept_ms, NEVER_MS - watchdog_due_ms)
             self.asleep_ms += slept_ms
             self._lag_us += slept_ms % 1000 * drift
             self._lag_ms += slept_ms // 1000 * drift + self._lag_us // 1000
@@ -115,6 +139,8 @@ class Cpu:
         self.wakes += 1
 
     def deep_sleep(self, duration_ms: int) -> "NoReturn":
+        if any(source[0] == GPIO for source in self.wake_sources):
+            raise ValueError("DEEPSLEEP with gpio pins not supported on this chip")
         self._deep_sleep_ms = duration_ms
         self.hardware.stop("deepsleep")
 
@@ -127,6 +153,8 @@ class Cpu:
         self.resets.append(reason)
         self.reset_cause = RESET_CAUSES[reason]
         if reason == "soft":
+            hardware.gpio.stop_pwm()
+            hardware.screen.update()
             return
         hardware.watchdog_due_ms = NEVER_MS
         hardware.serial.waiting = 0
@@ -143,10 +171,14 @@ class Cpu:
             self.set_seconds(0)
         self.wake_reason = 0
         if reason == "deepsleep":
-            self.set_wake_source(GPIO, [], 0)
             self._sleep(self._deep_sleep_ms)
+            hardware.gpio.reset(True, self.holds_in_deep_sleep)
+        hardware.gpio.reset_rtc_pulls()
         self.wake_sources, self._wakes_on_imu = [], False
         hardware.serial.connected = hardware.usb_power or not hardware.board.native_usb
+        if not hardware.board.native_usb:
+            named = _ROM_REASONS.get(self.reset_cause, "0xc (SW_CPU_RESET)")
+            hardware.serial.write(("rst:%s,boot:0x13 (SPI_FAST_FLASH_BOOT)\r\n" % named).encode())
         hardware.serial.deaf = True
         hardware.wait(_BOOT_MS)
         hardware.serial.deaf = False

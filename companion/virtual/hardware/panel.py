@@ -1,4 +1,8 @@
-"""ST7789 and GC9A01 display controllers, with their frame memory."""
+"""ST7789 and GC9A01 display controllers, with their frame memory.
+
+Follows the vendors' start-up code: ST7789_Init.h and ST7789_Rotation.h in Xinyuan-LilyGO/TTGO_TWatch_Library, and
+Panel_ST7789.hpp and Panel_GC9A01.hpp in m5stack/M5GFX. A delay is a rule only if published drivers all keep it.
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -30,8 +34,7 @@ _MEMORY_COLUMNS = const(240)
 class St7789:
     name = "ST7789"
     memory_rows = 320
-    reset_ms = 120
-    wake_ms = 5
+    _reversing_command = 0xC0
 
     def __init__(self, clock: Clock, rules: Rules, glass: "tuple[int, int, int, int, int]", pixels: bool) -> None:
         """`glass` is the orientation that shows upright, then x, y, width and height of what is visible in it."""
@@ -44,23 +47,25 @@ class St7789:
         self._window = [0, 0, 0, 0]
         self._seen = bytearray(256)
         self.pixel_bytes = 0
+        self.awake = False
         self.reset()
 
-    def reset(self) -> None:
+    def reset(self, by_command: bool = False) -> None:
+        if by_command or self.awake:
+            self._may_wake.set(120_000)
         self.awake = self.on = self._inverted = self._sixteen_bit = False
-        self._command = self._count = self._orientation = 0
+        self._command = self._count = self._orientation = self._flipped = 0
         for command in range(256):
             self._seen[command] = 0
         self._ready.set(5000)
-        self._may_wake.set(self.reset_ms * 1000)
 
     def broken(self, rule: str) -> None:
         self._rules.broken(self.name + ": " + rule)
 
     def command(self, command: int) -> None:
         self._command = self._count = 0
-        if self._ready.pending():
-            self.broken("command sent during the delay after a reset, a sleep or a wake")
+        if self._ready.pending() and command != _RESET:
+            self.broken("command sent during the delay after a reset or a sleep")
         elif command in (_SLEEP, _RESET) and self._may_sleep.pending():
             self.broken("put to sleep or reset within 120 ms of waking")
         elif command == _WAKE and self._may_wake.pending():
@@ -72,10 +77,9 @@ class St7789:
 
     def _run(self, command: int) -> None:
         if command == _RESET:
-            self.reset()
+            self.reset(by_command=True)
         elif command == _WAKE:
             self.awake = True
-            self._ready.set(self.wake_ms * 1000)
             self._may_sleep.set(120_000)
         elif command == _SLEEP:
             self.awake = False
@@ -89,13 +93,10 @@ class St7789:
 
     def _check_window(self) -> None:
         left, right, top, bottom = self._window
-        columns, rows = _MEMORY_COLUMNS, self.memory_rows
-        if self._orientation & _EXCHANGE:
-            columns, rows = rows, columns
         if not self._sixteen_bit:
             self.broken("pixels sent before 16-bit colour was chosen")
-        elif not (left <= right < columns and top <= bottom < rows):
-            self.broken("the window lies outside frame memory")
+        elif left > right or top > bottom:
+            self.broken("the window ends before it starts")
         else:
             return
         self._command = 0
@@ -114,9 +115,18 @@ class St7789:
             at = 2 * (command - _COLUMNS)
             self._window[at], self._window[at + 1] = arguments[0] << 8 | arguments[1], arguments[2] << 8 | arguments[3]
         elif command == _ORIENTATION:
-            self._orientation = arguments[0]
+            self._orientation = arguments[0] ^ self._flipped
+        elif command == self._reversing_command:
+            flipped = self._reversed_bits(arguments)
+            self._orientation ^= self._flipped ^ flipped
+            self._flipped = flipped
         elif command == _FORMAT:
             self._sixteen_bit = arguments[0] & 7 == 5
+
+    def _reversed_bits(self, arguments: bytearray) -> int:
+        """The bits of the orientation that this command's arguments turn round."""
+        changed = arguments[0] ^ 0x2C
+        return (changed & 0x40) << 1 | (changed & 0x08) << 3 | (changed & 0x20) >> 2
 
     def _paint(self, data: memoryview, memory: bytearray) -> None:
         left, right, top, bottom = self._window
@@ -134,7 +144,9 @@ class St7789:
             if turn & _MIRROR_ROWS:
                 row = self.memory_rows - 1 - row
             at = 2 * (row * _MEMORY_COLUMNS + column) + offset % 2
-            memory[at : at + count] = data[done : done + count]
+            if 0 <= row < self.memory_rows and 0 <= column < _MEMORY_COLUMNS:  # the rest is ignored
+                kept = min(count, 2 * (_MEMORY_COLUMNS - column) - offset % 2)
+                memory[at : at + kept] = data[done : done + kept]
             done += count
             self._count += count
 
@@ -149,11 +161,11 @@ class St7789:
 class Gc9a01(St7789):
     name = "GC9A01"
     memory_rows = 240
-    reset_ms = 100
-    wake_ms = 120
-    _START_UP = bytes.fromhex(
-        "efebfe8485868788898a8b8c8d8e8fb6363a90bdbcffc3c4c9bee1dff0f1f2f3edaecd70e86263646667749835"
-    )
+    _reversing_command = 0xB6
+    _START_UP = bytes.fromhex("efebfe8485868788898a8b8c8d8e8fb690bdbcffc3c4c9bee1dff0f1f2f3edaecd70e862636466677498")
+
+    def _reversed_bits(self, arguments: bytearray) -> int:
+        return ((arguments[1] ^ 0x20) & 0x60) << 1
 
     def _run(self, command: int) -> None:
         if command == _WAKE:

@@ -1,6 +1,9 @@
-"""The panel as wired on a board, with its supply and backlight, and a log of when it could be seen."""
+"""The panel as wired on a board, with its supply and backlight, and a log of when it could be seen.
 
-from shared_spec.portable import TYPE_CHECKING
+In light sleep a PWM counter stops (ESP-IDF's ledc.c), and an S3's pads float unless they are held (sleep_gpio.c).
+"""
+
+from shared_spec.portable import TYPE_CHECKING, const
 
 from .chip import Rules
 from .clock import Clock
@@ -10,6 +13,10 @@ from .wiring import Generic
 if TYPE_CHECKING:
     from typing import Any
 
+# White LEDs fed straight from a rail. Between these, their light is taken to grow evenly.
+_DARK_MV = const(2400)
+_FULL_MV = const(3300)
+
 
 class Screen:
     def __init__(self, clock: Clock, rules: Rules, board: "type[Generic]", gpio: Gpio, pmu: "Any", pixels: bool):
@@ -18,7 +25,10 @@ class Screen:
         self.lit = False
         self.lightings = 0
         self.changes_ms: "list[int] | None" = [] if pixels else None  # on, off, on, ...
+        self.light = 0  # what an eye sees, from 0 to FULL_DUTY
+        self.light_log: "list[tuple[int, int]]" = []  # the time in ms and the light, at each change
         self._running = True
+        self._duty_in_sleep: "int | None" = None
 
     def _supplied(self, rails: int) -> bool:
         return not rails or self._pmu.rails_on(rails)
@@ -28,10 +38,12 @@ class Screen:
         board = self._board
         if not self.panel or not self._supplied(board.backlight_rails):
             return 0
-        if board.backlight >= 0:
-            return self._gpio.pads[board.backlight].duty() or 0
-        # The AXP192 dims by voltage, from 1.8 V in steps of 0.1 V. White LEDs give nothing below 2.5 V.
-        return max(0, (self._pmu.registers[0x28] >> 4) - 6) * FULL_DUTY // 9
+        duty = self._duty_in_sleep
+        if duty is None:
+            duty = (self._gpio.pads[board.backlight].duty() or 0) if board.backlight >= 0 else FULL_DUTY
+        if not board.backlight_rails:
+            return duty
+        return int(duty * max(0, min(self._pmu.backlight_mv(), _FULL_MV) - _DARK_MV) // (_FULL_MV - _DARK_MV))
 
     def update(self) -> None:
         """Called after anything that could change what is seen."""
@@ -43,7 +55,10 @@ class Screen:
         if running != self._running:
             self._running = running
             panel.reset()
-        lit = panel.awake and panel.on and self.brightness() > 0
+        light = self.brightness() if panel.awake and panel.on else 0
+        if light != self.light and self.changes_ms is not None:
+            self.light_log.append((self._clock.ms, light))
+        self.light, lit = light, light > 0
         if lit != self.lit:
             self.lit = lit
             self.lightings += lit
@@ -63,21 +78,31 @@ class Screen:
                 panel.command(command)
             self.update()
 
-    def check_light_sleep(self) -> None:
+    def enter_light_sleep(self) -> None:
         board, gpio = self._board, self._gpio
         if not self.panel:
             return
         if board.backlight >= 0 and self._supplied(board.backlight_rails):
-            pad = gpio.pads[board.backlight]
+            duty = gpio.pads[board.backlight].duty() or 0
             if gpio.floats_in_light_sleep(board.backlight):
                 self._rules.broken("light sleep: the backlight pin floats")
-            elif pad.pwm_duty and not pad.pwm_in_sleep and not pad.held:
-                self._rules.broken("light sleep: the backlight's PWM stops without lightsleep=True")
+                self._duty_in_sleep = 0
+            elif 0 < duty < FULL_DUTY:
+                self._rules.broken("light sleep: PWM stops, so the backlight blinks")
+                phase = ((self._clock.ms & 0xFFF) * 40503 + self._clock.us * 65) & FULL_DUTY
+                self._duty_in_sleep = FULL_DUTY if phase < duty else 0
+            if self._duty_in_sleep is not None:
+                self.update()
         if self._running and gpio.floats_in_light_sleep(board.chip_select):
             self._rules.broken("light sleep: the panel's chip select floats")
         if self._running and board.panel_reset >= 0 and gpio.floats_in_light_sleep(board.panel_reset):
             self._rules.broken("light sleep: the panel's reset pin floats")
             self.panel.reset()
+            self.update()
+
+    def leave_light_sleep(self) -> None:
+        if self._duty_in_sleep is not None:
+            self._duty_in_sleep = None
             self.update()
 
     def log(self) -> "list[tuple[float, float | None]]":

@@ -1,4 +1,7 @@
-"""The serial line as MicroPython sees it: a wire with a speed, and a 259-byte ring at its end."""
+"""The serial line as MicroPython sees it: a wire with a speed, and a 259-byte ring at its end.
+
+Follows MicroPython's ports/esp32/uart.c and mphalport.c, and shared/tinyusb/mp_usbd_cdc.c.
+"""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -9,7 +12,7 @@ if TYPE_CHECKING:
 
 RING_BYTES = 259
 _BURST_BYTES = const(32)
-_UART_BYTE_US = const(87)  # 115200 baud
+UART_BYTE_US = 87  # 115200 baud
 _USB_BYTE_US = const(2)
 
 
@@ -17,7 +20,7 @@ class Serial:
     def __init__(self, clock: Clock, native_usb: bool) -> None:
         self._clock = clock
         self._native_usb = native_usb
-        self.byte_us = _USB_BYTE_US if native_usb else _UART_BYTE_US
+        self.byte_us = _USB_BYTE_US if native_usb else UART_BYTE_US
         self._wire = self._ring = b""
         self._arrived = self._taken = 0
         self._next_burst = Deadline(clock)

@@ -102,7 +102,9 @@ class TWatchS3(TWatch2020V1):
     pmu = (Axp2101, 0x34, 21)
     others: "Any" = ((Pcf8563, 0x51, i2c, 0), (Drv2605, 0x5A, i2c, 0), (Ft6336, 0x38, (39, 40), 0x04))
     buttons = {"power": None, "boot": 0}
-    pulled_up: "Any" = (0, 21)  # 21 only weakly: 47 kΩ to 1.8 V
+    pulled_up: "Any" = (
+        0,
+    )  # 21 has only 47 kilohms to 1.8 V, which does not read as high  # 21 only weakly: 47 kΩ to 1.8 V
     pulled_down = (14,)
     radio_outputs = (6, 7, 9)  # DIO3, BUSY and DIO1
     spi = (18, 13)
