@@ -177,7 +177,8 @@ class PWM(Peripheral):
         self._in_sleep = False
         if self._active:
             self.duty_u16(0)
-        self._duty, self._frequency_hz, self._active, self._inverted = PWM._duty, PWM._frequency_hz, False, False
+        self._duty, self._frequency_hz = PWM._duty, PWM._frequency_hz
+        self._active = self._inverted = False
 
 
 class ADC(Peripheral):
