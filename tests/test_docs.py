@@ -32,7 +32,7 @@ COMMANDS = typer.main.get_command(app)
 
 # These are only parsed: they need a board, a person, a broker or the public data, or they run until Ctrl-C.
 NOT_RUN = re.compile(r"^(flash|install|calibrate|label|bridge)\b|\bDATA\b|--every|--\w+-completion|--ble(?!.*virtual:)")
-OTHER_PROGRAMS = ("git", "cd", "pip", "uv", "npm", "mpremote", "python", ".ci/run")
+OTHER_PROGRAMS = ("git", "cd", "pip", "uv", "npm", "mpremote", "python", "python3", ".ci/run")
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -143,11 +143,12 @@ def test_commands_and_examples_run(page, tmp_path, monkeypatch, micropython, vir
                 run_python(source, names, virtual_watch)
                 continue
             for line in re.split(r"\n|&&", re.sub(r"\\\n|(^|\s)#.*", " ", source)):
-                program, *words = shlex.split(line.strip().removeprefix("uv run ")) or [None]
+                line = line.strip().removeprefix(".uv/bin/")
+                program, *words = shlex.split(line.removeprefix("uv run ")) or [None]
                 if program == "companion":
                     run_command(words, running_watch)
                 else:
-                    assert program in (None, *OTHER_PROGRAMS) or line.strip().startswith("uv run "), line
+                    assert program in (None, *OTHER_PROGRAMS) or line.startswith("uv run "), line
 
 
 @every_page

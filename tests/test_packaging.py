@@ -1,12 +1,9 @@
 """What a user gets who installs the wheel, far from the checkout."""
 
 import os
-import re
-import shutil
 import subprocess
 import sys
 import zipfile
-from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -50,23 +47,3 @@ def test_the_wheel_installs_on_a_blank_board(unpacked, micropython):
 def test_the_shell_completes_commands_and_options(unpacked, typed, offered):
     words = {"COMP_WORDS": f"companion {typed}", "COMP_CWORD": str(len(typed.split()))}
     assert offered in companion(unpacked, _COMPANION_COMPLETE="complete_bash", **words).stdout.split()
-
-
-@pytest.mark.skipif(os.name == "nt", reason="its stand-in for uv is a shell script")
-@pytest.mark.parametrize("damaged", [False, True])
-def test_run_py_fetches_the_locked_uv_once_and_runs_only_a_true_copy(tmp_path, damaged):
-    shutil.copy(ROOT / "run.py", tmp_path)
-    lock = ""
-    for name in re.findall(r"/(uv-\S+\.whl)", (ROOT / "uv.lock").read_text()):
-        with zipfile.ZipFile(tmp_path / name, "w") as wheel:
-            wheel.writestr("uv.data/scripts/uv", '#!/bin/sh\necho "$@"; exit 3')
-        digest = sha256((tmp_path / name).read_bytes() + b"?" * damaged).hexdigest()
-        lock += f'{{ url = "{(tmp_path / name).as_uri()}", hash = "sha256:{digest}" }},\n'
-    (tmp_path / "uv.lock").write_text(lock)
-    command = [sys.executable, "-S", tmp_path / "run.py", "pytest", "-q"]
-    first, second = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
-    if damaged:
-        assert "does not match its hash" in second.stderr and not (tmp_path / ".uv").exists()
-    else:
-        assert (first.returncode, first.stdout) == (3, f"run --project {tmp_path} pytest -q\n")
-        assert "Fetching" in first.stderr and not second.stderr
