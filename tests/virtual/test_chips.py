@@ -83,11 +83,13 @@ def test_bma423_overwrites_its_oldest_frames_without_a_mark(bench):
     assert struct.unpack("<3h", chip.read(0x26, 6))[1] / 8.192 / 8 == pytest.approx(30, abs=1.1)
 
 
-def test_bma423_takes_quick_writes_once_it_runs_continuously(bench):
+@pytest.mark.parametrize(("first", "hasty_writes"), [("7c03", 1), ("7c00", 0)])
+def test_bma423_takes_quick_writes_and_counts_those_in_power_save(bench, first, hasty_writes):
     chip = bench("t-watch-s3", 0x19)
-    for pair in ("7d04", "40a8", "7c00", "4100"):
+    chip.write(first)
+    for pair in ("4026", "4100"):
         chip.i2c.writeto(0x19, bytes.fromhex(pair))
-    assert chip.read(0x41) == b"\x00"
+    assert (chip.read(0x40, 2), chip.hardware.imu.hasty_writes) == (b"\x26\x00", hasty_writes)
 
 
 @pytest.mark.parametrize(("size", "status"), [(6144, 1), (4096, 2)])

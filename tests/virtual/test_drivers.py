@@ -108,6 +108,15 @@ def test_an_unproven_low_power_fifo_falls_back_to_the_continuous_mode(worn, boar
     assert watch.imu.mode == "continuous" and misfit(samples, played) < 20
 
 
+def test_the_bma423_is_written_no_faster_than_its_datasheet_allows(worn):
+    sim, watch, samples, _ = worn("t-watch-s3")
+    for stall_ms in (2_000, 9_000):  # a backlog, then an overflow
+        sim.inject("stall", stall_ms)
+        wear(sim, watch, samples, waves(2, 900))
+    watch.imu.silence()
+    assert samples and sim.hardware.imu.samples_lost and not sim.hardware.imu.hasty_writes
+
+
 @pytest.mark.parametrize(
     ("trait", "value", "mode"),
     [

@@ -48,7 +48,6 @@ HELD = "[Pin(pin, Pin.OUT, value=1, hold=True) for pin in (%s)]; "
 
 # The board, the rule, a program in which {} is the careless step, that step, and its careful form.
 CASES = [
-    (S3, "within 1000 us", BMA + "write('4026 4101', {})", "0", "1"),
     (S3, "reset had finished", BMA + "write('7eb6', {}); read(0)", "2", "10"),
     (S3, "one burst", BMA_RUNNING + "sleep_ms({}); read(0x26, 6)", "50", "200"),
     (S3, "one burst", BMA_RUNNING + "sleep_ms(400); read(0x26, 6); {}; read(0x26, 6)", "pass", "write('7c00')"),
@@ -116,7 +115,6 @@ def test_light_sleep_on_native_usb_kills_the_port(simulation):
 @pytest.mark.parametrize(
     ("board", "removed", "rule"),
     [
-        (S3, "sleep_us", "BMA423: written within"),
         (S3, "sleep_ms", "ST7789"),
         (WAVESHARE, "sleep_ms", "GC9A01"),
         (PLUS, "sleep_ms", "MPU6886: addressed before"),

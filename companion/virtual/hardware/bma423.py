@@ -38,7 +38,6 @@ _ENABLE = const(0x7D)
 _COMMAND = const(0x7E)
 _FIFO_BYTES = const(1024)
 _BLOB_BYTES = const(6144)
-_WRITE_GAP_US = const(450)  # what Bosch's code leaves
 _ACCEL_HEADER = bytearray(b"\x84")
 
 
@@ -46,6 +45,9 @@ class Bma423(Imu):
     name = "BMA423"
     reset_values = {0x00: 0x13, 0x40: 0xA8, 0x41: 0x01, 0x45: 0x80, 0x47: 0x02, 0x48: 0x02, 0x49: 0x10, 0x7C: 0x03}
     data_mask = 0xFFF0
+    # The datasheet asks for 1,000 us after a write in power save. Bosch's code leaves 450, and drivers that work on
+    # real watches leave none, so haste is counted and breaks no rule.
+    hasty_writes = 0
 
     def __init__(self, clock: Clock, rules: Rules, motion: Motion, axes: str) -> None:
         self._writable = Deadline(clock)
@@ -145,9 +147,7 @@ class Bma423(Imu):
         return value
 
     def write(self, register: int, data: "Any", start: int) -> None:
-        if self._writable.pending():
-            self.broken("written within 450 us of a write in power save; the datasheet allows none within 1000 us")
-            return
+        self.hasty_writes += self._writable.pending()
         was_slow, was_saving = self._on_slow_clock(), self.registers[_POWER_SAVE] & 1
         if was_slow and len(data) - start > 1:
             self.broken("burst write in power save")
@@ -158,10 +158,9 @@ class Bma423(Imu):
             self._blob[self._blob_at() : end] = bytes(data[start:])
             return
         Imu.write(self, register, data, start)
-        left_saving = was_saving and not self.registers[_POWER_SAVE] & 1
-        if was_slow and (left_saving or self._on_slow_clock()):
-            self._writable.set(_WRITE_GAP_US)
-        if left_saving:
+        if was_slow:
+            self._writable.set(1000 if self._on_slow_clock() else 450)
+        if was_saving and not self.registers[_POWER_SAVE] & 1:
             self._fifo_awake.set(250)
 
     def write_register(self, register: int, value: int) -> None:
