@@ -5,13 +5,13 @@ from deep sleep writes nothing: should it crash, the next boot is of another kin
 """
 
 import os
-import sys
+from errno import ENODEV
 
 import machine
 
-import shared_spec
 from shared_spec import startup as mark
 from shared_spec.portable import TYPE_CHECKING, const
+from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from typing import Any
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from wristwake.boards.board import Board
 
 _STAGE_MS = const(20_000)
+_TRIES = const(3)
 
-del sys.modules["shared_spec.startup"], shared_spec.startup  # it leaves the heap with this module
+unload("shared_spec.startup")  # it leaves the heap with this module
 
 
 # Counts the reset that left a mark behind. Returns each stage that has been given up, and why.
@@ -66,6 +67,17 @@ def attempt(board: "Board", stage: str, function: "Any", *arguments: "Any") -> b
         resets = _read()[1]
         resets.pop(stage, None)
         _write(outer_stage, resets)
+
+
+# One failed transfer must not cost a part.
+def persist(part: str, function: "Any") -> None:
+    for tries_left in range(_TRIES - 1, -1, -1):
+        try:
+            function()
+            return
+        except OSError as error:
+            if not tries_left:
+                raise OSError("the %s chip does not answer" % part) if ENODEV in error.args else error
 
 
 def _set_watchdog(board: "Board", timeout_ms: int) -> None:

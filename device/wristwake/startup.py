@@ -5,7 +5,7 @@ from time import sleep_ms  # type: ignore[attr-defined]
 import machine
 
 from shared_spec.portable import TYPE_CHECKING, const
-from wristwake.stages import attempt
+from wristwake.stages import attempt, persist
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
@@ -25,6 +25,11 @@ def finish(watch: "Watch") -> None:
         _use_screen(watch, "first draw", watch.screen.canvas.clear)
     if watch.problem or not watch.calibrated:
         _use_screen(watch, "first light", watch.show_message, watch.problem or "Calibrate me:\ncompanion calibrate", 10)
+    if board.axes and not watch.settings["axes"]:
+        from wristwake.axes_check import AxesCheck
+
+        unload("axes_check")
+        watch.add_service(AxesCheck(watch))
     for stage, why in board.left_out.items():
         print("wristwake: left out '%s': %s" % (stage, why))
 
@@ -50,5 +55,6 @@ def repl_wanted(watch: "Watch") -> bool:
 
 
 def _use_screen(watch: "Watch", stage: str, function: "Any", *arguments: "Any") -> None:
-    if not attempt(watch.board, stage, function, *arguments):
+    # The only chip that can fail to answer here is the power chip, where it feeds the backlight.
+    if not attempt(watch.board, stage, persist, "power", lambda: function(*arguments)):
         watch.board.panel = None

@@ -47,3 +47,25 @@ def test_summer_time_starts_without_the_companion(started):
 def test_an_absurd_date_is_refused(started):
     with pytest.raises(ValueError, match="2020 to 2099"):
         started()[1].clock.set(0)
+
+
+def test_a_clock_chip_that_falls_silent_is_named_and_the_time_runs_on(started):
+    sim, watch = started()
+    watch.clock.set(NOW)
+    set_at_s, seconds = sim.time_s, []
+    watch.on_second(lambda: seconds.append(1))
+    sim.inject("no_clock")
+    sim.run_steps(watch, 100)
+    assert watch.clock.unix_s() == pytest.approx(NOW + sim.time_s - set_at_s, abs=3)
+    assert list(watch.board.left_out) == ["clock"] and len(seconds) > 30 and not watch.faults
+    sim.inject("no_clock", 0)
+    sim.run_steps(watch, 65)
+    assert not watch.board.left_out
+
+
+def test_setting_a_silent_clock_chip_sets_the_esp32s(started):
+    sim, watch = started()
+    sim.inject("no_clock")
+    watch.clock.set(NOW)
+    sim.run_steps(watch, 3)
+    assert watch.clock.unix_s() == pytest.approx(NOW + 3, abs=2) and "ESP32 clock" in watch.board.chips()

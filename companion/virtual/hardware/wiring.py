@@ -1,10 +1,10 @@
-"""How each board is wired, from the vendors' own files. The watch's board files are deliberately not used.
+"""How each board is wired, from the files below. The watch's board files are deliberately not used.
 
 T-Watch 2020: Xinyuan-LilyGO/TTGO_TWatch_Library, src/board/twatch2020_v*.h, src/TTGO.h and docs/watch_2020_v*.md.
 T-Watch S3: that library's branch t-watch-s3, src/utilities.h; Xinyuan-LilyGO/LilyGoLib, src/LilyGoWatchS3.cpp and
 docs/hardware/lilygo-t-watch-s3.md.
-Waveshare: the READMEs of waveshareteam/ESP32-S3-Touch-LCD-1.28 and ESP32-S3-LCD-1.28; espressif/arduino-esp32,
-variants/waveshare_esp32s3_touch_lcd_128; adafruit/circuitpython, boards/waveshare_esp32_s3_lcd_1_28.
+Waveshare with touch: espressif/arduino-esp32, variants/waveshare_esp32s3_touch_lcd_128/pins_arduino.h; Zephyr's board
+esp32s3_touch_lcd_1_28. Without: adafruit/circuitpython, ports/espressif/boards/waveshare_esp32_s3_lcd_1_28/pins.c.
 StickC: m5stack/M5GFX, src/M5GFX.cpp; m5stack/M5Unified, src/M5Unified.cpp and src/utility/Power_Class.cpp.
 """
 
@@ -12,7 +12,7 @@ from shared_spec.portable import TYPE_CHECKING
 
 from .axp import Axp192, Axp202, Axp2101
 from .bma423 import Bma423, Bma456
-from .mpu6886 import Mpu6050, Mpu6886
+from .mpu6886 import Icm20689, Mpu6050, Mpu6500, Mpu6886
 from .panel import Gc9a01, St7789
 from .qmi8658 import Qmi8658
 from .small_chips import Cst816, Drv2605, Ft6336, Pcf8563
@@ -27,6 +27,8 @@ IMUS: "dict[str, Any]" = {
     "qmi8658-6a": (Qmi8658, 0x6A),
     "mpu6886": (Mpu6886, 0x68),
     "mpu6050": (Mpu6050, 0x68),
+    "mpu6500": (Mpu6500, 0x68),
+    "icm20689": (Icm20689, 0x68),
 }
 
 
@@ -166,9 +168,11 @@ class StickCPlus2(StickCPlus):
 
 BOARDS = {
     "t-watch-2020-v1": TWatch2020V1,
+    "t-watch-2020-v2": TWatch2020V2,
     "t-watch-2020-v3": TWatch2020V3,
     "t-watch-s3": TWatchS3,
     "waveshare-s3-1.28": Waveshare,
+    "waveshare-s3-1.28-no-touch": WaveshareNoTouch,
     "m5stickc-plus": StickCPlus,
     "m5stickc-plus2": StickCPlus2,
     "generic": Generic,

@@ -1,7 +1,6 @@
 """What a board file is given to fill in. It leaves the heap once the board is set up."""
 
 import sys
-from errno import ENODEV
 
 import esp32
 from machine import ADC, I2C, Pin
@@ -10,7 +9,7 @@ from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.boards.board import Board
 from wristwake.drivers.imu import Imu
 from wristwake.settings import Settings
-from wristwake.stages import attempt, review
+from wristwake.stages import attempt, persist, review
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
@@ -25,17 +24,9 @@ class Wiring(Board):
     def start(self, stage: str, make: "Any", *arguments: "Any", **options: "Any") -> "Any":
         if stage == "panel" and any(name in self.left_out for name in _SCREEN_STAGES):
             return None
-        made = []
-
-        def make_part() -> None:
-            for tries_left in range(_TRIES - 1, -1, -1):
-                try:
-                    return made.append(make(*arguments, **options))
-                except OSError as error:
-                    if not tries_left:
-                        raise OSError("the %s chip does not answer" % stage) if ENODEV in error.args else error
-
-        return made[0] if attempt(self, stage, make_part) else None
+        made: list[Any] = []
+        attempt(self, stage, persist, stage, lambda: made.append(make(*arguments, **options)))
+        return made[0] if made else None
 
     # `sleep` returns whether the chip answered. One that has no reset line may be asleep since an earlier boot.
     def rest_touch(self, sleep: "Any", *arguments: "Any", was_reset: bool = True) -> None:
