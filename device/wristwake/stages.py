@@ -1,7 +1,7 @@
 """Runs each risky step of start-up under a mark on flash and a watchdog, so that none can reset the watch for ever.
 
-The mark is a file because a StickC Plus2 on battery switches off at any reset, and RTC memory goes with it. A boot
-from deep sleep writes nothing: should it crash, the next boot is of another kind.
+The mark is a file because RTC memory outlives neither the reset pin nor a loss of power. A boot from deep sleep writes
+nothing: should it crash, the next boot is of another kind.
 """
 
 import os

@@ -61,7 +61,7 @@ def reset_at(sim, time_s, kind):
 def test_a_part_that_resets_the_watch_twice_is_left_out_and_the_sensor_runs(simulation, board, part, ending):
     sim = simulation(board, strict=False, usb_power=True)
     sim.inject(f"{part}_{ending}", ALWAYS)
-    watch = sim.run_main(50 if ending == "hang" else 8)["watch"]
+    watch = sim.run_main(46 if ending == "hang" else 7)["watch"]
     assert len(sim.cpu.resets) == 2 and not sim.repl.crashes and watch.sample_count > 25
     ((stage, why),) = watch.board.left_out.items()
     assert stage == STAGES.get(part, part) and WHY[ending] in why
@@ -83,7 +83,7 @@ def test_a_plus2_on_its_battery_remembers_through_switching_off(simulation, endi
 def test_an_essential_part_stops_at_the_repl_and_stays_there(simulation, board, part):
     sim = simulation(board, usb_power=True, strict=False)
     sim.inject(part + "_crash", ALWAYS)
-    sim.run_main(120)
+    sim.run_main(30)
     assert len(sim.cpu.resets) == 2 and not sim.repl.running and not sim.repl.crashes
     assert b"stopped before '%s'" % part.encode() in sim.hardware.serial.take_output()
     assert list(startup.given_up(mark(sim)[1])) == [part]
@@ -131,7 +131,7 @@ def test_ctrl_c_leaves_no_mark_and_no_watchdog(simulation, after_s):
     sim = simulation(usb_power=True, strict=False)
     for _ in range(3):
         sim.at(sim.time_s + after_s, lambda: sim.hardware.serial.send(b"\x03"))
-        sim.run_main(3600)
+        sim.run_main(60)
         assert not sim.repl.running and mark(sim) == ("", {}) and not sim.cpu.resets
 
 

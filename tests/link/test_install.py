@@ -49,15 +49,12 @@ def most_of_the_library():
     return {path: content for path, content in build_library("x64").items() if "/kernels/" not in path}
 
 
-@pytest.mark.parametrize(
-    "board",
-    ["t-watch-2020-v1", "t-watch-2020-v3", "t-watch-s3", "waveshare-s3-1.28", "m5stickc-plus", "m5stickc-plus2"],
-)
+@pytest.mark.parametrize("board", [name for name in wiring.BOARDS if name != "generic"])
 def test_a_blank_board_is_installed_and_catches_a_look(board, virtual_watch, companion, most_of_the_library):
     virtual = virtual_watch(board, installed=False, speed=0, files={} if board == "t-watch-s3" else most_of_the_library)
     code, out, err = companion("install", "--port", virtual.port, answers=f"{board}\n")
     assert code == 0 and f" on {board}." in out, err
-    assert ("Which board" in err) == ("2020" in board)
+    assert ("Which board" in err) == (board in ("t-watch-2020-v1", "t-watch-2020-v3"))
     assert "companion doctor --full" in out
     assert ("companion calibrate" in out) == (not board.startswith("t-watch"))
     with connect(virtual.port) as watch:

@@ -43,7 +43,9 @@ def test_each_board_lights_for_looks_on_its_battery(virtual_watch, board):
     watch = virtual_watch(board, speed=0, usb_power=False)
     log, status = worn_log(watch), watch.status()
     assert all(any(abs(on_s - look.in_view_s) < 1 for on_s, _ in log) for look in WORN.looks)
-    assert status["asleep_s"] > 30 and not status["crashes"] and not status["samples_lost"]
+    assert status["asleep_s"] > 30 and not status["crashes"]
+    # A QMI8658 drops a sample that comes while its FIFO is read, which only its interrupt can rule out.
+    assert status["samples_lost"] <= (8 if board == "waveshare-s3-1.28-no-touch" else 0)
 
 
 def test_runs_repeat_exactly_and_every_interpreter_agrees(virtual_watch):
@@ -244,3 +246,18 @@ def test_the_command_prints_a_port_reports_looks_and_keeps_an_old_picture(microp
     assert Image.open(picture).size == (135, 240) and np.array(Image.open(picture))[..., :3].any()
     refused = companion(*command)
     assert refused.returncode == 1 and "--force" in refused.stderr
+
+
+def test_under_micropython_a_crashing_draw_is_left_out_and_a_hung_sensor_ends_at_the_repl(virtual_watch):
+    watch = virtual_watch("m5stickc-plus", speed=0, strict=False)
+    watch.inject("draw_crash", 9)
+    watch.inject("sensor_hang", 9)
+    watch.reset("power")
+    watch.advance(120)
+    status = watch.status()
+    assert status["resets"] == ["power", "watchdog", "watchdog"] and not status["running"]
+    assert b"stopped before 'sensor'" in watch.console
+    watch.inject("sensor_hang", 0)
+    watch.reset("power")
+    watch.advance(10)
+    assert b"left out 'first draw'" in watch.console and watch.status()["running"] == "main.py"

@@ -74,13 +74,15 @@ def inject(cpu: Cpu, fault: str, amount: int = 1) -> None:
 
 def _break_part(cpu: Cpu, part: str, reset: "str | None", uses: int) -> None:
     hardware, screen = cpu.hardware, cpu.hardware.screen
-    uses_left = [uses]
+    uses_left, lightings = [uses], [screen.lightings]
 
     def fail(*arguments: "Any") -> bool:
         if part == "draw" and len(arguments[0]) <= _LONGEST_COMMAND_BYTES:
             return False
-        if part == "light" and (hardware.stopped or not screen.lit):
-            return False
+        if part == "light":
+            if hardware.stopped or screen.lightings == lightings[0]:
+                return False
+            lightings[0] = screen.lightings
         if uses_left[0] > 0:
             uses_left[0] -= 1
             hardware.stop(reset) if reset else hardware.wait(-1)
