@@ -185,3 +185,18 @@ def test_missing_parts_never_stop_the_sensor(simulation, board):
     assert watch.board.left_out == {part: f"the {part} chip does not answer" for part in can_tell if can_tell[part]}
     watch.clock.set(1_800_000_000)
     assert sim.run_main(3)["watch"].clock.unix_s() == pytest.approx(1_800_000_003, abs=2)
+
+
+@pytest.mark.parametrize("board", WATCHES)
+def test_a_panel_that_fails_later_is_a_fault_and_the_sensor_runs_on(started, board):
+    sim, watch = started(board)
+    sim.run_steps(watch, 2)
+    before = watch.sample_count
+
+    def fail(data):
+        raise OSError("SPI")
+
+    watch.board.panel.spi.write = fail
+    sim.hardware.press()
+    sim.run_steps(watch, 10)
+    assert watch.sample_count - before > 230 and "SPI" in watch.last_error
