@@ -1,7 +1,6 @@
 """A virtual watch's radio: a bumble device that does what the watch's `bluetooth` module tells it to."""
 
 import asyncio
-import json
 import logging
 import threading
 from contextlib import suppress
@@ -21,9 +20,9 @@ from bumble.transport.common import AsyncPipeSink
 from companion.errors import CompanionError
 from companion.virtual.watch import VirtualWatch
 
-_NOTICES = ("advertise", "off", "notify", "disconnect", "passkey")
+_NOTICES = ("advertise", "quiet", "off", "notify", "disconnect", "passkey", "ask_to_pair")
+_READABLE, _READ_NEEDS_ENCRYPTION = 0x0002, 0x0600
 _WRITABLE, _NEEDS_ENCRYPTION, _NEEDS_AUTHENTICATION = 0x000C, 0x1000, 0x2000
-_OUR_KEYS, _PEERS_KEYS = 1, 2
 _ADVERTISE_MS = 20  # of the desktop's time
 
 logging.getLogger("bumble").addHandler(logging.NullHandler())
@@ -88,12 +87,17 @@ class WatchRadio(PairingDelegate, KeyStore):
                     self.shown_passkey.put_nowait(value)
                 elif name == "notify":
                     if self._connection and self._survives():
-                        await self._device.notify_subscriber(self._connection, self._characteristics[value], payload)
+                        source = self._characteristics[value]
+                        await self._device.notify_subscriber(self._connection, source, payload, force=True)
+                elif name == "ask_to_pair":
+                    if self._connection:
+                        self._connection.request_pairing()
                 else:
-                    if name == "off":
+                    if name != "disconnect":
                         self.advertising.clear()
                         await self._device.stop_advertising()
-                    await self._hang_up()
+                    if name != "quiet":
+                        await self._hang_up()
 
     async def _hang_up(self) -> None:
         if connection := self._connection:
@@ -127,8 +131,12 @@ class WatchRadio(PairingDelegate, KeyStore):
         self.advertising.set()
 
     def _characteristic(self, uuid: str, flags: int, handle: int) -> gatt.Characteristic:
-        def read(_: Connection) -> bytes:
-            raise att.ATT_Error(att.ATT_READ_NOT_PERMITTED_ERROR)
+        def read(connection: Connection) -> bytes:
+            if not flags & _READABLE:
+                raise att.ATT_Error(att.ATT_READ_NOT_PERMITTED_ERROR)
+            if flags & _READ_NEEDS_ENCRYPTION and not connection.is_encrypted:
+                raise att.ATT_Error(att.ATT_INSUFFICIENT_AUTHENTICATION_ERROR)
+            return self._ask("read", handle) or b""
 
         # bumble takes any encrypted link for an authenticated one, so the checks are ours.
         def write(connection: Connection, data: bytes) -> None:
@@ -164,9 +172,13 @@ class WatchRadio(PairingDelegate, KeyStore):
         def secured(*_: object) -> None:
             self._tell("encrypt", connection.is_encrypted, self._authenticated)
 
+        def pairing() -> None:
+            self._authenticated = False
+            self._tell("request_pairing")
+
         connection.on("disconnection", gone)
         connection.on("connection_att_mtu_update", lambda: self._tell("exchange_mtu", connection.att_mtu))
-        connection.on("pairing_start", lambda: setattr(self, "_authenticated", False))
+        connection.on("pairing_start", pairing)
         for event in ("connection_encryption_change", "pairing", "pairing_failure"):
             connection.on(event, secured)
         self._tell("connect", payload=address)
@@ -176,13 +188,12 @@ class WatchRadio(PairingDelegate, KeyStore):
         return await self._passkey.get()
 
     async def update(self, name: str, keys: PairingKeys) -> None:
-        self._authenticated = bool(keys.ltk and keys.ltk.authenticated)
-        for kind in _OUR_KEYS, _PEERS_KEYS:
-            self._ask("set_secret", kind, name, payload=json.dumps(keys.to_dict()).encode())
+        if key := keys.ltk or keys.ltk_peripheral:
+            self._authenticated = key.authenticated
+            self._ask("bond", key.authenticated, payload=key.value)
 
     async def get(self, name: str) -> PairingKeys | None:
-        if not (stored := self._ask("get_secret", _OUR_KEYS, payload=name.encode())):
+        if not (stored := self._ask("long_term_key")):
             return None
-        keys = PairingKeys.from_dict(json.loads(stored))
-        self._authenticated = bool(keys.ltk and keys.ltk.authenticated)
-        return keys
+        self._authenticated = bool(stored[0])
+        return PairingKeys(ltk=PairingKeys.Key(stored[1:], self._authenticated))
