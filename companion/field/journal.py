@@ -4,10 +4,14 @@ import numpy as np
 
 from companion.recordings.placing import angle_deg
 from companion.recordings.recording import Look, Recording, Samples, Span
+from shared_spec import journal_file
 from shared_spec.frame import RATE_HZ
-from wristwake import field
 
-KINDS = {field.MISSED: "missed look", field.DROPPED: "dropped wake", field.CONFIRMED: "confirmed wake"}
+KINDS = {
+    journal_file.MISSED: "missed look",
+    journal_file.DROPPED: "dropped wake",
+    journal_file.CONFIRMED: "confirmed wake",
+}
 
 _APART_S = 10  # between the starts of moments; the journal keeps no times
 _SMOOTH_SAMPLES = 5
@@ -19,22 +23,24 @@ _READABLE_WITHIN_DEG = 35
 
 def read_journal(data: bytes, name: str = "") -> Recording:
     """Raises ValueError if it is no journal of a known version. A press that shows no look is left out."""
-    if len(data) % field.ENTRY_BYTES:
+    if len(data) % journal_file.ENTRY_BYTES:
         raise ValueError("it is not a Wristwake journal")
-    entries = np.frombuffer(data, "<i2").astype(np.int16).reshape(-1, field.ENTRY_BYTES // 6, 3)
-    if unknown := set(entries[:, 0, 0].tolist()) - {field.VERSION}:
-        raise ValueError(f"it is in journal format {max(unknown)}, and this release reads format {field.VERSION}")
+    entries = np.frombuffer(data, "<i2").astype(np.int16).reshape(-1, journal_file.ENTRY_BYTES // 6, 3)
+    if unknown := set(entries[:, 0, 0].tolist()) - {journal_file.VERSION}:
+        raise ValueError(
+            f"it is in journal format {max(unknown)}, and this release reads format {journal_file.VERSION}"
+        )
     recording = Recording(name, np.empty((0, 3), np.int16), run_starts=[])
     kept: list[Samples] = []
     for entry in entries:
         kind, motion = int(entry[0, 1]), entry[1:]
         start_s = _APART_S * len(kept)
         end_s = start_s + len(motion) / RATE_HZ
-        if kind in (field.MISSED, field.CONFIRMED):
+        if kind in (journal_file.MISSED, journal_file.CONFIRMED):
             if (in_view := came_into_view(motion)) is None:
                 continue
             recording.looks.append(Look(start_s + in_view / RATE_HZ, end_s, "inferred", True, KINDS[kind]))
-        elif kind != field.DROPPED:
+        elif kind != journal_file.DROPPED:
             continue
         recording.scenarios.append(Span(KINDS[kind], start_s, end_s))
         recording.run_starts.append((len(kept) * len(motion), start_s))

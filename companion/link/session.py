@@ -60,6 +60,7 @@ class Session:
         self.reply_timeout_s = reply_timeout_s
         self.attempts = attempts
         self.window_bytes = 259  # until the watch states its own
+        self.piece_bytes = protocol.MAX_PAYLOAD_BYTES  # of a file, in one message
         self.pushed: deque[tuple[int, bytes]] = deque()
         self.last_bytes = b""  # to tell what is there when it is not Wristwake
         self._reader = protocol.FrameReader()

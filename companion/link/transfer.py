@@ -16,11 +16,11 @@ _FRAMES_A_WINDOW = 2
 
 
 def put(session: Session, data: bytes, on_progress: Progress | None = None) -> None:
-    """Place `data` in the watch's memory, for MODEL_COMMIT or FILE_SAVE to take."""
+    """Place `data` on the watch's flash, for MODEL_COMMIT or FILE_SAVE to take."""
     if len(data) > protocol.MAX_UPLOAD_BYTES:
         raise CompanionError(f"The upload has {len(data)} bytes and the watch takes {protocol.MAX_UPLOAD_BYTES}.")
     [held] = struct.unpack("<H", session.request(protocol.PUT_BEGIN, struct.pack("<II", len(data), crc32(data))))
-    chunks = list(_chunks(data, held, min(session.window_bytes // _FRAMES_A_WINDOW, protocol.MAX_PAYLOAD_BYTES)))
+    chunks = list(_chunks(data, held, min(session.window_bytes // _FRAMES_A_WINDOW, session.piece_bytes)))
     for _, chunk in zip(session.request_each(protocol.PUT_CHUNK, chunks), chunks, strict=True):
         held += len(chunk) - 2
         if on_progress:
@@ -42,7 +42,7 @@ def download(session: Session, name: str, into: bytearray, on_progress: Progress
     """Make `into` a verified copy of a file. Pass it again after LinkLost: what still matches is not sent twice."""
     size, matching = _compare(session, name, into)
     del into[matching:]
-    step = protocol.MAX_PAYLOAD_BYTES
+    step = session.piece_bytes
     requests = [_stretch(name, start, min(step, size - start)) for start in range(matching, size, step)]
     for data in session.request_each(protocol.FILE_READ, requests):
         into += data

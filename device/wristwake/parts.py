@@ -155,9 +155,7 @@ def _load_models(watch: "Watch") -> None:
         store.in_force, store.problem = 0, "the stored models are left out: " + watch.board.left_out["models"]
         store.install({}, kinds)
     else:
-        store.install_table = lambda kind, table: kind in kinds and watch.install_table(kind, table)
-        store.load()
-        store.install_table = watch.install_table
+        store.load(kinds)
     if store.problem:
         watch.fault("model", store.problem)
     if not in_use:

@@ -9,9 +9,8 @@ import numpy as np
 from companion.field.journal import read_journal
 from companion.field.logs import read_log
 from companion.virtual.wearer import Wearer
-from shared_spec import log_file
+from shared_spec import journal_file, log_file
 from tests.field.making import pack_log
-from wristwake import field
 
 
 def _mutate(data, rng):
@@ -53,7 +52,9 @@ def fuzz(inputs, seed=0):
     cues = [(log_file.LOOK_CUE, 8, b"", 0), (log_file.LOWER_CUE, 28, b"", 0), (log_file.END, 30, b"Done", 0)]
     records = [record for log in logs for record in log_file.unpack(log)[0]] + cues
     written = {row.tobytes() for row in motion}
-    entry = struct.pack("<3h", field.VERSION, field.MISSED, 0) + Wearer(0).look("desk", 5)[0][:127].tobytes()
+    entry = (
+        struct.pack("<3h", journal_file.VERSION, journal_file.MISSED, 0) + Wearer(0).look("desk", 5)[0][:127].tobytes()
+    )
     for number in range(inputs):
         try:
             if number % 10 == 9:

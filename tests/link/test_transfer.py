@@ -8,14 +8,45 @@ from companion.models import Model
 from shared_spec import model_file, protocol
 from shared_spec.model_file import GLANCE
 from tests import targets
-from tests.link.line import glance_model
+from tests.link.line import Line, glance_model
 from tests.targets.probes import link as probes
 
 LOG = random.Random(1).randbytes(40_000)
 
 
+def stored(made, watch, age):
+    return model_file.unpack(made.storage.read(watch.models.path(watch.models.numbers()[age])))
+
+
+def test_an_upload_resumes_after_a_restart_and_leaves_no_file_behind(joined):
+    made, _, line = joined()
+    remote = line.connect()
+    line.cut_at = 60
+    with pytest.raises(LinkLost):
+        remote.upload(glance_model(1))
+    line = Line(made.load("wristwake.watch").Watch())
+    remote = line.connect()
+    remote.upload(glance_model(1))
+    assert line.bytes_to_watch < 2000 and [name for name in remote.list_files() if "partial" in name] == []
+
+
+def test_a_host_that_has_gone_leaves_no_module_behind(joined):
+    made, watch, line = joined()
+    made.run_steps(watch, 1)
+    before = set(made.load("sys").modules) - {"shared_spec.protocol"} | {"shared_spec.model_file"}  # for its constants
+    remote = line.connect()
+    remote.upload(glance_model(1))
+    remote.status()
+    remote.download("model-1.wwm")
+    assert "wristwake.link.models" not in made.load("sys").modules
+    made.advance(600)
+    made.run_steps(watch, 5)
+    assert set(made.load("sys").modules) <= before
+    assert line.connect().model_state()["can_roll_back"]
+
+
 def test_an_upload_cut_at_any_frame_leaves_the_old_or_new_model_and_resumes(joined):
-    _, watch, line = joined()
+    made, watch, line = joined()
     line.connect().upload(glance_model(-1))
     frames, whole_bytes = line.frames, line.bytes_to_watch
     assert frames > 50
@@ -26,10 +57,10 @@ def test_an_upload_cut_at_any_frame_leaves_the_old_or_new_model_and_resumes(join
         with pytest.raises(LinkLost):
             remote.upload(new)
         sent_bytes, committed = line.bytes_to_watch, cut_at == frames - 1
-        assert watch.models.read(watch.models.in_force) == (new if committed else old).tables
+        assert stored(made, watch, 0) == (new if committed else old).tables
         line.connect().upload(new)
-        assert watch.models.read(watch.models.in_force) == new.tables
-        assert watch.models.read(watch.models.numbers()[1]) == old.tables
+        assert stored(made, watch, 0) == new.tables
+        assert stored(made, watch, 1) == old.tables
         assert committed or sent_bytes + line.bytes_to_watch < 1.03 * whole_bytes + 259
 
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _BUSY_MS = const(2000)
-_RESUMABLE_MS = const(600_000)
+_HOST_GONE_MS = const(600_000)
 _SHARED_WAIT_MS = const(5)
 
 
@@ -43,8 +43,11 @@ class Link:
         if self._heard_ms is not None:
             quiet_ms = ticks_diff(ticks_ms(), self._heard_ms)
             self.busy = quiet_ms < _BUSY_MS or self.stream is not None
-            if quiet_ms > _RESUMABLE_MS and not self.busy:
-                self._heard_ms = self.upload = self.answered = None
+            if quiet_ms > _HOST_GONE_MS and not self.busy:
+                from wristwake.link.server import forget_host
+
+                self._heard_ms = None
+                forget_host(self)
         return heard
 
     # Sleeps, but answers a host at once. Only the first carrier can be waited on.

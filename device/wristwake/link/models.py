@@ -1,78 +1,62 @@
 """Commands that change the model, all parts or none, and say which is running."""
 
 import os
-from binascii import crc32
 
-from shared_spec import model_file, protocol
-from shared_spec.model_file import PART_NAMES
+import machine
+
+from shared_spec import protocol
+from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 from shared_spec.portable import TYPE_CHECKING
-from wristwake.link import transfer
-from wristwake.model_store import shipped_table, split_tables
+from wristwake.link.once import call_once
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from wristwake.link import Link
-    from wristwake.model_store import ModelStore
+    from wristwake.model_store import ModelStore, Places
+
+_KINDS = GLANCE, SENSING, CONTEXT  # context comes last, since it alone takes its table without a copy
 
 
 def commit(link: "Link", _: bytes) -> None:
-    store = link.watch.models
-    uploaded = split_tables(transfer.take_upload(link))
-    tables = store.read(store.in_force)
-    changed = [kind for kind in uploaded if uploaded[kind] != (tables.get(kind) or shipped_table(kind))]
-    # A host that missed the reply sends the same model again, which must not push out the previous one.
-    if changed or store.problem:
-        tables.update(uploaded)
-        _switch(store, tables, changed, lambda path: transfer.write_file(store.folder, path, model_file.pack(tables)))
+    path = call_once("link.upload", "take_upload", link)
+    change = call_once("link.model_files", "stage_upload", link.watch.models, path)
+    if change:
+        _switch(link.watch.models, *change)
 
 
 def rollback(link: "Link", _: bytes) -> None:
-    store = link.watch.models
-    if not store.in_force:
-        raise ValueError("it runs the shipped model and has no previous one")
-    previous = _previous(store)
-
-    def make_newest(path: str) -> None:
-        if previous:
-            os.rename(store.path(previous), path)
-        else:
-            transfer.write_file(store.folder, path, b"")
-
-    _switch(store, store.read(previous), list(PART_NAMES), make_newest)
+    _switch(link.watch.models, *call_once("link.model_files", "stage_previous", link.watch.models))
 
 
 def state(link: "Link", _: bytes) -> "dict[str, object]":
-    store = link.watch.models
-    uploaded = store.read(store.in_force)
-    parts = {}
-    for kind, name in PART_NAMES.items():
-        table = uploaded.get(kind) or shipped_table(kind)
-        if table:
-            file = "model-%d.wwm" % store.in_force if kind in uploaded else "shipped/%s.wwm" % name
-            parts[name] = {"uploaded": kind in uploaded, "bytes": len(table), "crc32": crc32(table), "file": file}
-    return {"parts": parts, "can_roll_back": store.in_force > 0, "problem": store.problem}
+    return call_once("link.model_files", "describe", link.watch.models)
 
 
-def _previous(store: "ModelStore") -> int:
-    return max([number for number in store.numbers() if number < store.in_force] + [0])
-
-
-# The parts validate their tables by taking them, so flash changes last, and a failure puts the old tables back.
-def _switch(store: "ModelStore", tables: "dict[int, bytes]", kinds: "list[int]", save: "Callable[[str], None]") -> None:
-
+# The parts validate their tables by taking them, so the rename comes last, and a failure puts the old tables back.
+def _switch(store: "ModelStore", path: str, places: "Places") -> None:
     newest = max(store.numbers() + [0]) + 1
+    old = store.places(store.in_force)
     try:
-        store.install(tables, kinds)
-        save(store.path(newest))
+        _replace(store, places)
+        os.rename(path, store.path(newest))
     except BaseException:
-        tables.clear()  # the failure may have been for want of memory
-        store.install(store.read(store.in_force), kinds)
+        try:
+            _replace(store, old)
+        except Exception:
+            machine.reset()  # a part has no table, and the flash still holds the old model
+        if path.endswith(".partial"):
+            os.remove(path)
         raise
     previous, store.in_force, store.problem = store.in_force, newest, ""
     for number in store.numbers():
         if number not in (newest, previous):
             os.remove(store.path(number))
+
+
+# All the old tables go first, changed or not, to make room for the copy that a part makes of a new one.
+def _replace(store: "ModelStore", places: "Places") -> None:
+    for kind in _KINDS:
+        store.install_table(kind, None)
+    store.install(places, _KINDS)
 
 
 COMMANDS = {protocol.MODEL_COMMIT: commit, protocol.MODEL_ROLLBACK: rollback, protocol.MODEL_STATE: state}

@@ -4,17 +4,20 @@ A handler takes the link and the payload, returns bytes, None or something for J
 """
 
 import json
+import sys
 
 from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING
+from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from typing import Any
 
     from wristwake.link import Link
 
-# By a command's high four bits. Each lists its handlers in COMMANDS, and is imported when one is first asked for.
-_MODULES = ("setup", "transfer", "models", "stream", "setup", "checkup", "field")
+# By a command's high four bits. Each lists its handlers in COMMANDS. One is held at a time, so what must outlast a
+# request belongs on the link.
+_MODULES = ("setup", "transfer", "models", "stream", "setup", "checkup", "field", "examination")
 
 
 # Returns whether data completed a request.
@@ -25,6 +28,7 @@ def serve(link: "Link", carrier: "Any", data: bytes) -> bool:
         link.carrier = carrier
         # A request sent again because its reply was lost must not act twice.
         if not link.answered or link.answered[0] != request:
+            link.answered = None  # to make room
             link.answered = request, _reply(link, *request)
         carrier.send(link.answered[1])
     return bool(requests)
@@ -32,7 +36,7 @@ def serve(link: "Link", carrier: "Any", data: bytes) -> bool:
 
 def _reply(link: "Link", kind: int, serial: int, payload: bytes) -> bytes:
     try:
-        reply = _handler(link.commands, kind)(link, payload)
+        reply = _handler(link, kind)(link, payload)
         if not isinstance(reply, bytes):
             reply = b"" if reply is None else json.dumps(reply).encode()
         return protocol.encode(protocol.DONE, serial, reply)
@@ -41,9 +45,36 @@ def _reply(link: "Link", kind: int, serial: int, payload: bytes) -> bytes:
         return protocol.encode(protocol.REFUSED, serial, reason.encode()[:400])
 
 
-def _handler(commands: "dict[int, Any]", kind: int) -> "Any":
+def _handler(link: "Link", kind: int) -> "Any":
+    commands = link.commands
     if kind not in commands and kind >> 4 < len(_MODULES):
-        commands.update(__import__("wristwake.link." + _MODULES[kind >> 4], None, None, ["COMMANDS"]).COMMANDS)
+        name = "wristwake.link." + (
+            "upload" if protocol.PUT_BEGIN <= kind <= protocol.PUT_CHUNK else _MODULES[kind >> 4]
+        )
+        if name not in sys.modules:
+            _drop_commands(link)
+        commands = __import__(name, None, None, ["COMMANDS"]).COMMANDS
     if kind not in commands:
         raise ValueError("it does not know command %d; run `companion install` to update it" % kind)
     return commands[kind]
+
+
+def _drop_commands(link: "Link") -> None:
+    for name in _MODULES:
+        if name != "stream" or not link.stream:
+            unload("link." + name)
+    unload("link.upload", "message")
+    link.watch.put_away_models()
+
+
+# Gives back all that serving took. An unfinished upload stays on flash, to be resumed.
+def forget_host(link: "Link") -> None:
+    upload, link.upload, link.answered = link.upload, None, None
+    for carrier in link.carriers:
+        carrier.reader = None
+    _drop_commands(link)
+    unload("link.server", "link.once")
+    if not link.watch.field.radio:
+        unload("shared_spec.protocol")
+    if upload:
+        upload[0].close()

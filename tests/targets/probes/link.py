@@ -105,7 +105,7 @@ def _tables_at_boot():
 def power_cuts(*models):
     """Uploads each model, or rolls back for an empty one. Boots from every torn image."""
     watch, pipe, flash = _boot()
-    watch.models.install_table = lambda kind, table: None  # the tables are filler
+    watch.install_table = lambda kind, table: None  # the tables are filler
     outcomes = {"old": 0, "new": 0, "other": 0}
     for model in models:
         old, flash.torn = _tables_at_boot(), []

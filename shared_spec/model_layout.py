@@ -1,0 +1,78 @@
+"""The bytes of a model file, read and written in pieces. A watch holds this only while it checks one.
+
+Little-endian. Header: "WWMD", format version u16, rate in Hz u16, file size u32, CRC-32 of the rest u32.
+Each table: kind u16, size u16, then its bytes, padded to a multiple of four so that kernels can read words.
+"""
+
+import struct
+from binascii import crc32
+
+from shared_spec.frame import RATE_HZ
+from shared_spec.model_file import GLANCE, HEADER_BYTES, NOTES, PART_NAMES, VERSION, ModelError, check_size
+from shared_spec.portable import TYPE_CHECKING, const
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any
+
+_MAGIC = b"WWMD"
+_PIECE_BYTES = const(256)
+
+
+# The file piece by piece, so that a watch need not hold it. `read(kind)` gives a table's pieces, and is called twice.
+def packed(sizes: "dict[int, int]", read: "Callable[[int], Iterable[bytes]]") -> "Iterator[bytes]":
+    size = HEADER_BYTES + sum(4 + length + -length % 4 for length in sizes.values())
+    check_size(size)
+    yield struct.pack("<4sHHII", _MAGIC, VERSION, RATE_HZ, size, checksum_of(_body(sizes, read)))
+    yield from _body(sizes, read)
+
+
+def _body(sizes: "dict[int, int]", read: "Callable[[int], Iterable[bytes]]") -> "Iterator[bytes]":
+    for kind in sorted(sizes):
+        yield struct.pack("<HH", kind, sizes[kind])
+        yield from read(kind)
+        yield bytes(-sizes[kind] % 4)
+
+
+def pieces(file: "Any", start: int, length: int) -> "Iterator[bytes]":
+    file.seek(start)
+    for done in range(0, length, _PIECE_BYTES):
+        yield file.read(min(_PIECE_BYTES, length - done))
+
+
+def checksum_of(parts: "Iterable[bytes]") -> int:
+    checksum = 0
+    for data in parts:
+        checksum = crc32(data, checksum)
+    return checksum
+
+
+# Checks an open file, and returns each table's offset and length. Each part checks the inside of its own table.
+def locate(file: "Any") -> "dict[int, tuple[int, int]]":
+    length = file.seek(0, 2)
+    check_size(length)
+    file.seek(0)
+    if length < HEADER_BYTES or file.read(4) != _MAGIC:
+        raise ModelError("not a Wristwake model file")
+    version, rate_hz, size, checksum = struct.unpack("<HHII", file.read(12))
+    if version != VERSION:
+        raise ModelError("model format %d; this release reads format %d" % (version, VERSION))
+    if rate_hz != RATE_HZ:
+        raise ModelError("the model is for %d Hz and the watch samples at %d" % (rate_hz, RATE_HZ))
+    if size != length:
+        raise ModelError("the model is truncated or padded: %d bytes of %d" % (length, size))
+    if checksum_of(pieces(file, HEADER_BYTES, size - HEADER_BYTES)) != checksum:
+        raise ModelError("the model is damaged: its checksum does not match")
+    tables = {}
+    at = HEADER_BYTES
+    while at < size:
+        file.seek(at)
+        at += 4
+        kind, length = struct.unpack("<HH", file.read(4)) if at <= size else (0, 0)
+        if not GLANCE <= kind <= NOTES or kind in tables or at + length > size:
+            raise ModelError("the model has an unknown, repeated or overlong table")
+        tables[kind] = at, length
+        at += length + -length % 4
+    if not any(kind in tables for kind in PART_NAMES):
+        raise ModelError("the model holds no table")
+    return tables
