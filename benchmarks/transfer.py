@@ -7,6 +7,7 @@ import math
 import random
 from collections import deque
 
+from companion.link.ble import PIECE_BYTES
 from companion.link.usb import open_port
 from companion.models import load_model
 from companion.virtual.simulation import Simulation
@@ -77,6 +78,7 @@ def time_upload(data, window_bytes, uplink, downlink):
     with Simulation(usb_power=True) as simulation:
         line = TimedLine(simulation.load("wristwake.watch").Watch(), window_bytes, uplink, downlink)
         remote = line.connect()
+        remote.session.piece_bytes = PIECE_BYTES  # which a serial window is too small for anyway
         start_s = line.now_s
         remote.upload_file(data)
         return line.now_s - start_s, line.bytes_to_watch, line.frames // 2

@@ -27,7 +27,11 @@ Result = TypeVar("Result")
 
 _FAILURES = (BleakError, OSError, EOFError)  # a time-out is an OSError
 _REPLY_TIMEOUT_S = 4.0  # the longest reply takes 1.6 s at one packet of 20 bytes an interval
+PIECE_BYTES = 464  # its frame fits two packets, and the watch holds several copies of it beside the radio
 _PAIRING_S = 45.0  # some systems ask for the passkey while the first write waits
+# macOS silently drops unacknowledged writes past a short queue, and bleak does not ask whether it has room. Reports
+# put the queue at 10 to 20 packets.
+_MACOS_QUEUED_WRITES = 10
 _OPEN_WINDOW = "Press the watch's button three times, so that it says Bluetooth on"
 _PAIRING_STEPS = {
     "win32": "in Settings > Bluetooth & devices choose Add device > Bluetooth > {name}, and type the passkey that the "
@@ -56,6 +60,7 @@ class Adapter:
     reconnect_s = 8.0
 
     def __init__(self) -> None:
+        self.queued_writes = _MACOS_QUEUED_WRITES if sys.platform == "darwin" else None  # None: the system paces them
         self.scanner_options: dict[str, Any] = {}
         self.client_options: dict[str, Any] = {}
         self.loop = asyncio.new_event_loop()
@@ -121,15 +126,16 @@ class BleCarrier:
 
     def __init__(self, adapter: Adapter, wanted: str | None, patience_s: float) -> None:
         self.lease_s = adapter.lease_s
-        self._adapter = adapter
+        self.adapter = adapter
         self._arrived: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._lost = False
         adapter.run(self._connect(wanted, patience_s))
 
     async def _connect(self, wanted: str | None, patience_s: float) -> None:
-        device, self.name = await self._adapter.find(wanted, patience_s)
+        device, self.name = await self.adapter.find(wanted, patience_s)
         self._address = device.address
-        options = self._adapter.client_options
+        self._queued = 0
+        options = self.adapter.client_options
         client = self._client = BleakClient(device, lambda _: self._arrived.put(b""), [ble.SERVICE], **options)
         try:
             await client.connect()
@@ -156,17 +162,21 @@ class BleCarrier:
             await self._client.disconnect()
 
     def close(self) -> None:
-        self._adapter.run(self._disconnect())
+        self.adapter.run(self._disconnect())
 
     def write(self, data: bytes) -> None:
         self._mend()
         with suppress(*_FAILURES):  # as good as lost in the air
-            self._adapter.run(self._write(data))
+            self.adapter.run(self._write(data))
 
     async def _write(self, data: bytes) -> None:
         size = self._to_watch.max_write_without_response_size
         for start in range(0, len(data), size):
-            await self._client.write_gatt_char(self._to_watch, data[start : start + size], False)
+            self._queued += 1
+            # Writes go in order, so one that is acknowledged has emptied the queue.
+            if acknowledged := self._queued == self.adapter.queued_writes:
+                self._queued = 0
+            await self._client.write_gatt_char(self._to_watch, data[start : start + size], acknowledged)
 
     def read(self, timeout_s: float) -> bytes:
         pieces = []
@@ -181,7 +191,7 @@ class BleCarrier:
     def _mend(self) -> None:
         if not self._lost and not self._client.is_connected:
             try:
-                self._adapter.run(self._connect(self._address, self._adapter.reconnect_s))
+                self.adapter.run(self._connect(self._address, self.adapter.reconnect_s))
             except CompanionError:
                 self._lost = True
         if self._lost:
@@ -195,6 +205,7 @@ def over_adapter(
     carrier = BleCarrier(adapter, wanted, patience_s)
     try:
         session = Session(carrier, _REPLY_TIMEOUT_S)
+        session.piece_bytes = PIECE_BYTES
         deadline = time.monotonic() + 3 * _REPLY_TIMEOUT_S
         while not (hello := session.greet(_REPLY_TIMEOUT_S)):
             if time.monotonic() > deadline:

@@ -56,6 +56,50 @@ def test_transfers_carry_on_after_the_connection_drops(near, mtu):
         assert watch.read_model().tables[1] == model.tables[1] and radio.cut_at_packet < radio.packets
 
 
+@pytest.mark.parametrize("system", ["darwin", "linux"])
+def test_writes_are_paced_where_the_system_would_drop_them(near, monkeypatch, system):
+    with monkeypatch.context() as patch:
+        patch.setattr(link_ble.sys, "platform", system)
+        paced = link_ble.Adapter()
+    paced.loop.close()
+    computer, _ = near(23)
+    computer.queued_writes, dropped = paced.queued_writes, []
+
+    class CoreBluetooth(computer.client_options["backend"]):
+        """As bleak's PeripheralDelegate.write_characteristic: an unacknowledged write returns at once, sent or not."""
+
+        waiting = ()
+
+        async def write_gatt_char(self, characteristic, data, response):
+            self.waiting = [task for task in self.waiting if not task.done()]
+            if len(self.waiting) >= 10 and not response:
+                return dropped.append(data)
+            self.waiting.append(asyncio.ensure_future(self.in_turn(self.waiting[-1:], characteristic, data, response)))
+            if response:
+                await self.waiting[-1]
+
+        async def in_turn(self, earlier, *write):
+            await asyncio.gather(*earlier)
+            await super().write_gatt_char(*write)
+
+    computer.client_options["backend"] = CoreBluetooth
+    with over_adapter(computer, None, 5) as watch:
+        if system == "darwin":
+            watch.save_file("logs/a", bytes(1500))
+            assert not dropped and watch.list_files("logs") == {"a": 1500}
+        else:  # which shows that this client does drop
+            watch.session.carrier.write(bytes(1000))
+            assert len(dropped) >= 40
+
+
+def test_a_computer_that_has_lost_its_key_pairs_again(near):
+    computer, radio = near()
+    computer.run(computer.keys.delete_all())
+    computer.pair(radio)
+    with over_adapter(computer, None, 5) as watch:
+        assert act(watch)["bonded"]
+
+
 def test_streaming_at_the_smallest_mtu_loses_nothing(near):
     computer, radio = near(23, board="m5stickc-plus")
     with over_adapter(computer, None, 5) as watch:
