@@ -1,0 +1,34 @@
+"""The most heap that is live while a host syncs and uploads over Bluetooth, on MicroPython's WebAssembly build.
+
+uv run python -m benchmarks.link_heap [BOARD]
+"""
+
+import sys
+
+from companion.evaluation.tables import Table
+from companion.models import Model
+from shared_spec import model_file
+from tests.context.models import random_model, table_of
+from tests.targets.link_peak import live_bytes, retrained_model
+
+
+def largest_model():
+    """A context network that brings the file near its limit."""
+    tables = retrained_model().tables | {model_file.CONTEXT: table_of(random_model(0, range(90), (128, 78), (), 8))}
+    return Model(tables)
+
+
+def main(board="m5stickc-plus"):
+    usual, largest = retrained_model(), largest_model()
+    columns = {
+        f"{len(model_file.pack(model.tables)):,}-byte model, MTU {mtu}": live_bytes(board, model, mtu)
+        for model, mtu in ((usual, 247), (usual, 23), (largest, 247))
+    }
+    stages = next(iter(columns.values()))
+    Table(
+        ["Bytes live", *columns], [[name, *(f"{each[name]:,}" for each in columns.values())] for name in stages]
+    ).print()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
