@@ -36,12 +36,17 @@ SET_TIME = const(0x41)
 STATUS = const(0x50)
 MEASURE = const(0x51)
 FIELD = const(0x60)
+DETAILS = const(0x70)
+PICTURE = const(0x71)
+TRIAL = const(0x72)
+RESTART = const(0x73)
 
-# From the watch: two replies, and two messages that nobody acknowledges.
+# From the watch: two replies, and three messages that nobody acknowledges.
 DONE = const(0x80)
 REFUSED = const(0x81)
 SAMPLES = const(0x82)
 EVENT = const(0x83)
+PROMPT = const(0x84)
 
 # What STREAM asks for.
 WANT_SAMPLES = const(1)

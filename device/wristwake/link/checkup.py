@@ -95,7 +95,7 @@ def status(link: "Link", _: bytes) -> "dict[str, Any]":
         "unix_s": watch.clock.unix_s(),
         "battery_percent": watch.battery_percent,
         "heap_free_bytes": gc.mem_free(),  # type: ignore[attr-defined]
-        "flash_free_bytes": flash[1] * flash[4],
+        "flash_free_bytes": flash[1] * flash[4] if 0 <= flash[4] <= flash[2] else 0,  # wraps when nearly full
         "faults": watch.faults,
         "last_error": watch.last_error and str(watch.last_error)[:120],
     }
