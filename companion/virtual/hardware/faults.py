@@ -3,6 +3,7 @@
 from shared_spec.portable import TYPE_CHECKING, const
 
 from .cpu import TICKS_MASK, Cpu
+from .defects import DEFECTS, build_with
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -65,10 +66,12 @@ def inject(cpu: Cpu, fault: str, amount: int = 1) -> None:
             chip.absent = bool(amount)
     elif fault == "no_panel":
         _intercept(hardware.screen, "transfer", lambda data: bool(amount))
+    elif fault in DEFECTS:
+        build_with(cpu, fault, amount)
     elif part in PARTS and ending in ENDINGS:
         _break_part(cpu, part, ENDINGS[ending], amount)
     else:
-        choices = "%s, or one of %s with _%s" % (", ".join(FAULTS), ", ".join(PARTS), ", _".join(ENDINGS))
+        choices = "%s, or one of %s with _%s" % (", ".join(FAULTS + DEFECTS), ", ".join(PARTS), ", _".join(ENDINGS))
         raise ValueError("no fault is called %s; choose from %s" % (fault, choices))
 
 
