@@ -1,41 +1,69 @@
 """`companion doctor`."""
 
-import platform
-from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from companion.cli.app import Ble, Json, Port, app, print_json, tell
+from companion.cli.app import Ble, Force, Json, Port, app, print_json, tell
 from companion.errors import CompanionError
-from shared_spec.protocol import RELEASE
+
+if TYPE_CHECKING:
+    from companion.link.doctor.bench import Bench
+    from companion.link.doctor.tester import Tester
+
+Full = Annotated[bool, typer.Option("--full", help="Also run the guided test, which takes about two minutes.")]
+Only = Annotated[list[str] | None, typer.Option(metavar="STEP", help="Run only this step of the guided test.")]
+Skip = Annotated[list[str] | None, typer.Option(metavar="STEP", help="Leave this step of the guided test out.")]
+ReportPath = Annotated[
+    Path | None,
+    typer.Option("--report", help="Save the report as Markdown. Default: only with --full, in this folder."),
+]
+Retry = Annotated[bool, typer.Option("--retry", help="First restart the watch with the stages that it had left out.")]
 
 
 @app.command()
-def doctor(port: Port = None, ble: Ble = False, as_json: Json = False) -> None:
+def doctor(
+    port: Port = None,
+    ble: Ble = False,
+    full: Full = False,
+    only: Only = None,
+    skip: Skip = None,
+    report_path: ReportPath = None,
+    retry: Retry = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
     """Check the watch, say how to fix what is wrong, and print a report for a bug tracker. Exits 1 on a failure."""
-    from companion.link import connect
-    from companion.link.doctor import Check, examine
+    from companion.files import refuse_overwrite, write_atomically
+    from companion.link.doctor.guided import choose_steps
+    from companion.link.doctor.visit import visit
 
-    computer = f"companion {RELEASE}, Python {platform.python_version()}, {platform.system()} {platform.machine()}"
-    checks = [Check("computer", "ok", computer)]
-    try:
-        with connect(port, ble) as watch:
-            virtual = f"; virtual, so timings are simulated. {watch.virtual.interpreter}" if watch.virtual else ""
-            checks.append(Check("link", "ok", f"{'Bluetooth' if ble else 'serial'}{virtual}"))
-            tell("Measuring; leave the watch still.")
-            checks += examine(watch)
-    except CompanionError as error:
-        checks.append(Check("link", "fail", "not working", str(error)))
-    passed = all(check.verdict != "fail" for check in checks)
+    if retry and ble:
+        raise CompanionError("--retry needs the cable. Leave out --ble, or switch the watch off and on instead.")
+    steps = choose_steps(only or (), skip or ()) if full or only or skip else None
+    if steps is not None and not report_path:
+        report_path = Path(f"wristwake-report-{datetime.now():%Y%m%d-%H%M%S}.md")
+    if report_path:
+        refuse_overwrite(report_path, force)
+    report = visit(port, ble, _tester_for, steps, retry)
     if as_json:
-        print_json({"passed": passed, "checks": [asdict(check) for check in checks]})
+        print_json(report.as_json())
     else:
-        for check in checks:
-            typer.echo(
-                f"{check.verdict if check.verdict == 'ok' else check.verdict.upper():<6}{check.name:<15}{check.found}"
-            )
-            if check.fix:
-                typer.echo(f"{'':<21}{check.fix}")
-        typer.echo("The watch passed." if passed else "The watch failed; the fixes are above.")
-    if not passed:
+        typer.echo(report.as_text(with_facts=steps is not None or not report.passed))
+    if report_path:
+        write_atomically(report_path, report.as_markdown(port).encode())
+        tell(f"Saved the report as {report_path}. To send it to us, paste it into a new issue: Board report.")
+    if not report.passed:
         raise typer.Exit(1)
+
+
+def _tester_for(bench: "Bench") -> "Tester":
+    if bench.virtual:
+        from companion.virtual.tester import VirtualTester
+
+        return VirtualTester(bench, tell)
+    from companion.link.doctor.tester import TerminalTester
+
+    return TerminalTester(tell)

@@ -1,7 +1,7 @@
 """Finding how the motion sensor sits in the case, from where gravity points in three poses."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from companion.errors import CompanionError
 from companion.link.remote import RemoteWatch
+from companion.link.session import LinkLost, Refused
 from companion.link.stream import Batch
 from shared_spec.frame import ONE_G_MG, RATE_HZ
 from shared_spec.settings import SettingError, check, turn_axes
@@ -16,6 +17,12 @@ from shared_spec.settings import SettingError, check, turn_axes
 _STILL_MG = 60  # a hand's tremor passes
 _MOST_TILT_DEGREES = 30
 _PATIENCE_S = 20
+_TRIES = 3
+_CUE_S = 120
+
+
+class Skipped(Exception):
+    """The wearer would rather not take a pose."""
 
 
 @dataclass(frozen=True)
@@ -24,12 +31,37 @@ class Pose:
     instruction: str
     cue: str
 
+    def held_mg(self) -> NDArray[np.int16]:
+        """A second of it, for a virtual wearer."""
+        return np.tile(ONE_G_MG * np.eye(3, dtype=np.int16)[self.axis], (RATE_HZ, 1))
+
 
 POSES = (
     Pose(2, "Lay the watch flat, with its screen facing the ceiling", "1/3 Lay me flat, face up"),
     Pose(1, "Stand it like a wall clock, with the top of the text uppermost", "2/3 Stand me up, text upright"),
     Pose(0, "Turn it a quarter anticlockwise, so that the text runs upward", "3/3 Turn me so this runs upward >>"),
 )
+
+
+def measure_axes(watch: RemoteWatch, strike: Callable[[Pose], object], tell: Callable[[str], None]) -> str:
+    """The `axes` setting, which is not stored. `strike` returns once the watch is in the pose."""
+    axes_in_force, orientation = watch.status()["axes"], watch.settings()["orientation"]
+    upward: list[str] = []
+    try:
+        for pose in POSES:
+            for tries_left in reversed(range(_TRIES)):
+                watch.cue(pose.cue, _CUE_S)
+                strike(pose)
+                try:
+                    upward.append(upward_axis(read_gravity_mg(watch), upward))
+                    break
+                except CompanionError as error:
+                    if not tries_left or isinstance(error, LinkLost | Refused):
+                        raise
+                    tell(str(error))
+    finally:
+        watch.cue("", 0)
+    return axes_setting(upward, axes_in_force, orientation)
 
 
 def read_gravity_mg(watch: RemoteWatch) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""upload, settings, doctor and calibrate, through the command line."""
+"""upload, settings and calibrate, through the command line."""
 
 import itertools
 import json
@@ -14,7 +14,7 @@ from companion.link import connect
 from companion.link.calibration import POSES, axes_setting, upward_axis
 from companion.link.zones import zone_settings
 from companion.virtual.hardware import wiring
-from shared_spec.settings import BOARDS, turn_axes
+from shared_spec.settings import turn_axes
 from tests.link.line import glance_model
 
 
@@ -68,26 +68,6 @@ def test_a_zone_is_its_offset_and_next_change():
     change_min = datetime.fromisoformat("2027-11-07T06:00Z").timestamp() // 60
     assert list(zone_settings(july_s, "America/New_York").values()) == [-240, -300, change_min]
     assert list(zone_settings(july_s, "Asia/Kathmandu").values()) == [345, 0, 0]
-
-
-@pytest.mark.parametrize("board", BOARDS)
-def test_doctor_passes_on_every_board(micropython, companion, board):
-    code, out, _ = companion("doctor", "--port", f"virtual:{board}", "--json")
-    checks = {check["name"]: check for check in json.loads(out)["checks"]}
-    assert code == 0 and {name for name in checks if checks[name]["verdict"] != "ok"} <= {"clock"}, checks
-    assert "MicroPython" in checks["link"]["found"] and abs(float(checks["sample rate"]["found"].split()[0]) - 25) < 1
-
-
-def test_doctor_finds_each_fault_and_gives_its_fix(virtual_watch, companion):
-    files = {"/wristwake-data/model-1.wwm": b"junk"}
-    virtual = virtual_watch("m5stickc-plus", speed=30, settings={"axes": ""}, files=files)
-    virtual.play([[0, 0, 500]])
-    virtual.inject("imu_rate_error", 200_000)
-    code, out, _ = companion("doctor", "--port", virtual.port)
-    assert code == 1 and re.findall(r"^FAIL +(\w+)", out, re.MULTILINE) == ["axes", "sample", "gravity", "model"]
-    assert "companion calibrate" in out and "model-1.wwm" in out
-    code, out, _ = companion("doctor", "--port", "no-such-port")
-    assert code == 1 and "Check the cable" in out
 
 
 @pytest.mark.parametrize("board", ["waveshare-s3-1.28", "t-watch-2020-v3"])
