@@ -5,10 +5,12 @@ import pytest
 
 from companion.link import Refused, transfer
 from companion.models import Model, load_model
+from companion.virtual.hardware.assembly import Stopped
 from shared_spec import model_file, protocol
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 from tests import targets
 from tests.link.line import glance_model
+from tests.targets.link_peak import retrained_model
 from tests.targets.probes import link as probes
 
 
@@ -71,6 +73,29 @@ def test_one_bad_part_undoes_the_others(bench):
         remote.upload(Model(glance_model(9).tables | {CONTEXT: b"new", SENSING: b"bad"}))
     assert (running_threshold(made, watch), tables_at_boot(made)) == before
     assert watch.parts[CONTEXT].table == b"old"
+
+
+@pytest.mark.parametrize("kind", [CONTEXT, SENSING])
+def test_a_table_for_a_part_that_is_off_is_checked_and_stored(joined, kind):
+    made, watch, line = joined(settings={"context": "off", "sensing": "off"})
+    remote, table = line.connect(), retrained_model().tables[kind]
+    with pytest.raises(Refused, match=f"{model_file.PART_NAMES[kind]} table"):
+        remote.upload(Model({kind: table[:100]}))
+    remote.upload(Model({kind: table}))
+    assert tables_at_boot(made)[0][kind] == table and list(watch.parts) == [GLANCE]
+    assert remote.list_files().keys() & {"upload-staged.partial", "model-1.wwm"} == {"model-1.wwm"}
+
+
+def test_a_watch_that_can_load_neither_model_restarts_rather_than_run_without_one(bench):
+    made, watch, remote = bench
+
+    def fail(_):
+        raise MemoryError
+
+    watch.parts[CONTEXT].load = fail
+    with pytest.raises(Stopped, match="hard"):
+        remote.upload(glance_model(1))
+    assert "model-1.wwm" not in made.flash.listdir("/wristwake-data")
 
 
 GOOD = model_file.pack(glance_model(5).tables)
