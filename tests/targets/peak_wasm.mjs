@@ -4,8 +4,8 @@
 // passes through a JavaScript trampoline. There, whenever enough has been allocated for a new peak, the memory is
 // saved, collected as if at the top level, weighed and put back. Python's frames are roots, since they lie on the
 // pystack. What only a C function holds is missed until that function returns.
-import { readdirSync, readFileSync } from "node:fs";
 import { loadMicroPython } from "@micropython/micropython-webassembly-pyscript/micropython.mjs";
+import { runJob } from "./run_job.mjs";
 
 const BLOCK_BYTES = 16;
 const STEP_BYTES = 128; // the peak is found to within this, which is added to it
@@ -95,24 +95,4 @@ micropython.registerJsModule("peak", {
   },
 });
 
-function copy(folder) {
-  for (const entry of readdirSync(`.${folder}`, { withFileTypes: true })) {
-    const path = `${folder}/${entry.name}`;
-    if (entry.isDirectory()) {
-      micropython.FS.mkdir(path);
-      copy(path);
-    } else {
-      micropython.FS.writeFile(path, readFileSync(`.${path}`));
-    }
-  }
-}
-
-copy("");
-try {
-  micropython.runPython("import job");
-  do micropython.runPython("more = job.step()");
-  while (micropython.globals.get("more"));
-} catch (error) {
-  console.error(error.message);
-  process.exitCode = 1;
-}
+runJob(micropython);
