@@ -21,6 +21,7 @@ class Currents:
     accelerometer_ma: float
     gyroscope_ma: float
     cpu_mhz: float
+    cycles_an_instruction: float
     wake_ms: float  # leaving light sleep and entering it again
     check_ms: float  # the start each minute of deep sleep, where the sensor cannot wake the board
     frame_bytes: float  # on the bus for each sample
@@ -30,27 +31,28 @@ class Currents:
 
 _ESP32 = {"active_ma": 25.5, "cpu_mhz": 80, "radio_ma": 65, "wake_ms": 2}
 _ESP32_S3 = _ESP32 | {"active_ma": 35.5}
-_BMA423 = {"accelerometer_ma": 0.014, "gyroscope_ma": 0, "frame_bytes": 6, "drain_bytes": 9, "check_ms": 500}
-_QMI8658 = {
-    "accelerometer_ma": 0.042,
-    "gyroscope_ma": 0.708,
-    "frame_bytes": 6 * 21 / 25,
-    "drain_bytes": 27,
-    "check_ms": 0,
-}
-_MPU6886 = {"accelerometer_ma": 0.022, "gyroscope_ma": 2.768, "frame_bytes": 8, "drain_bytes": 10, "check_ms": 500}
+_BMA423 = {"accelerometer_ma": 0.014, "gyroscope_ma": 0, "frame_bytes": 6, "drain_bytes": 9}
+_QMI8658 = {"accelerometer_ma": 0.042, "gyroscope_ma": 0.708, "frame_bytes": 6 * 21 / 25, "drain_bytes": 27}
+_MPU6886 = {"accelerometer_ma": 0.022, "gyroscope_ma": 2.768, "frame_bytes": 8, "drain_bytes": 10}
+_WAKES_ON_MOTION = {"check_ms": 0}
 
-# Battery, light sleep, deep sleep, lit.
+
+def _memory(mapped_psram_mb: int) -> dict[str, float]:
+    """A heap in PSRAM shares the flash's cache with the interpreter. ESP-IDF tests it at each start, 4 MB a second."""
+    return {"cycles_an_instruction": 2.5 if mapped_psram_mb else 1.5, "check_ms": 500 + 250 * mapped_psram_mb}
+
+
+# Battery, light sleep, deep sleep, lit. A classic ESP32 maps at most 4 MB of its PSRAM.
 _BOARDS = {
-    "t-watch-2020-v1": (350, 2.5, 1.7, 65, _ESP32 | _BMA423),
-    "t-watch-2020-v2": (350, 2.5, 1.7, 65, _ESP32 | _BMA423),
-    "t-watch-2020-v3": (350, 2.5, 1.7, 65, _ESP32 | _BMA423),
-    "t-watch-s3": (470, 2.38, 0.5, 65, _ESP32_S3 | _BMA423),
-    "waveshare-s3-1.28": (400, 2, 0.5, 65, _ESP32_S3 | _QMI8658),
-    "waveshare-s3-1.28-no-touch": (400, 2, 0.5, 65, _ESP32_S3 | _QMI8658 | {"check_ms": 500}),
-    "m5stickc-plus": (120, 5, 4.2, 82, _ESP32 | _MPU6886 | {"check_ms": 0}),
-    "m5stickc-plus2": (200, 1.8, 1, 82, _ESP32 | _MPU6886),
-    "generic": (400, 2, 0.5, 65, _ESP32 | _MPU6886),
+    "t-watch-2020-v1": (350, 2.5, 1.7, 65, _ESP32 | _memory(4) | _BMA423),
+    "t-watch-2020-v2": (350, 2.5, 1.7, 67, _ESP32 | _memory(4) | _BMA423),
+    "t-watch-2020-v3": (350, 2.5, 1.7, 67, _ESP32 | _memory(4) | _BMA423),
+    "t-watch-s3": (470, 2.38, 0.5, 67, _ESP32_S3 | _memory(8) | _BMA423),
+    "waveshare-s3-1.28": (400, 2, 0.5, 75, _ESP32_S3 | _memory(2) | _QMI8658 | _WAKES_ON_MOTION),
+    "waveshare-s3-1.28-no-touch": (400, 2, 0.5, 75, _ESP32_S3 | _memory(2) | _QMI8658),
+    "m5stickc-plus": (120, 5, 4.2, 82, _ESP32 | _memory(0) | _MPU6886 | _WAKES_ON_MOTION),
+    "m5stickc-plus2": (200, 1.8, 1, 82, _ESP32 | _memory(2) | _MPU6886),
+    "generic": (400, 2, 0.5, 65, _ESP32 | _memory(0) | _MPU6886),
 }
 FIGURES = [field.name for field in fields(Currents) if field.type is float]
 

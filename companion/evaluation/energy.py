@@ -136,7 +136,7 @@ def estimate(usage: Usage, currents: Currents, radio_s_a_day: float = 0) -> Draw
         "looks": (currents.lit_ma - floor_ma) * usage.looks_s,
         "other_light": (currents.lit_ma - floor_ma) * usage.other_light_s,
         "cpu_wakes": active_ma * usage.cpu_wakes * currents.wake_ms / 1000,
-        "work": active_ma * usage.instructions / (currents.cpu_mhz * 1e6),
+        "work": active_ma * usage.instructions * currents.cycles_an_instruction / (currents.cpu_mhz * 1e6),
         "bus": active_ma * bus_bytes * _BUS_BYTE_S,
         "sensors": currents.accelerometer_ma * usage.duration_s + currents.gyroscope_ma * gyroscope_s,
         "radio": (currents.radio_ma - floor_ma) * radio_s,

@@ -19,11 +19,11 @@ from tests.link.conftest import companion  # noqa: F401
 
 
 def test_a_day_by_hand():
-    currents = replace(choose_currents("t-watch-2020-v3"), active_ma=30)
+    currents = replace(choose_currents("t-watch-2020-v1"), active_ma=30)
     usage = Usage(1000, looks_s=10, other_light_s=5, cpu_wakes=10_000, polls=10_000, instructions=80e6)
     draw = estimate(usage, currents, radio_s_a_day(60, 1))
-    expected = {"floor": 2.5, "looks": 0.625, "other_light": 0.3125, "cpu_wakes": 0.6, "work": 0.03, "bus": 0.06075}
-    assert draw.parts_ma == pytest.approx(expected | {"sensors": 0.014, "radio": 62.5 * 247.5 / 86_400})
+    expected = {"floor": 2.5, "looks": 0.625, "other_light": 0.3125, "cpu_wakes": 0.6, "work": 0.075}
+    assert draw.parts_ma == pytest.approx(expected | {"bus": 0.06075, "sensors": 0.014, "radio": 62.5 * 247.5 / 86_400})
     assert draw.needless_ma == pytest.approx(draw.total_ma - 3.125)
     assert draw.battery_days == pytest.approx(350 / 24 / draw.total_ma)
 
