@@ -1,9 +1,11 @@
 """`companion doctor --full`: it passes on every sound board, and each step fails on a board with its fault."""
 
+import gc
 import json
 import os
 import re
 import sys
+import weakref
 
 import pytest
 
@@ -136,11 +138,14 @@ def test_a_trial_gives_back_its_modules_and_hooks_when_the_host_is_gone(joined):
     watch.on_button(presses.append)
     plan = {"steps": ["timer-wake", "button-wake"], "buttons": ["BOOT"], "unplug": False, "ending": ""}
     line.connect().session.request(protocol.TRIAL, json.dumps(plan).encode())
+    held = [weakref.ref(watch.link.trial), weakref.ref(type(watch.link.trial))]
     simulation.at(simulation.time_s + 8, simulation.hardware.press)
     simulation.at(simulation.time_s + 30, simulation.hardware.press)
     simulation.run_steps(watch, 610)
     assert json.loads(simulation.storage.read("/wristwake-data/checkup.json"))["seen"]["button-wake"] == [True]
     assert presses == [1] and not hasattr(watch.link, "trial") and not watch.faults
+    gc.collect()
+    assert not any(reference() for reference in held)
     loaded = vars(simulation.load("wristwake.link")).keys()
     assert "usb" in loaded and not loaded & {"examination", "trial", "trial_steps", "trial_wakes"}
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from companion.link.doctor.bench import Bench
+from companion.link.doctor.memory import read_heap
 from companion.link.session import Refused
 from shared_spec import protocol
 
@@ -35,7 +36,7 @@ def gather_facts(bench: Bench) -> dict[str, Any]:
         "I2C": bus,
         **{f"{part} registers": _section(bench, f"registers of {part}") for part in ("imu", "power", "rtc")},
         "power": _section(bench, "power"),
-        "heap": _section(bench, "heap"),
+        "heap": read_heap(bench),
         "settings": public_settings(watch.settings()),
         "faults": status["faults"],
         "traceback": watch.session.request(protocol.DETAILS, b"trace").decode(errors="replace"),
