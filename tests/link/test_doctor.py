@@ -2,7 +2,9 @@
 
 import json
 import re
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -15,8 +17,10 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(autouse=True)
-def brief_measurement(monkeypatch):
-    monkeypatch.setattr("companion.link.doctor.health._MEASURE_S", 2)
+def brief_pauses(monkeypatch):
+    """These watches run at twenty times our speed."""
+    clock = SimpleNamespace(time=time.time, monotonic=time.monotonic, sleep=lambda seconds: time.sleep(seconds / 15))
+    monkeypatch.setattr("companion.link.doctor.health.time", clock)
 
 
 def checks_of(printed):
@@ -25,7 +29,7 @@ def checks_of(printed):
 
 def test_doctor_finds_each_fault_and_gives_its_fix(virtual_watch, companion):
     files = {"/wristwake-data/model-1.wwm": b"junk"}
-    virtual = virtual_watch("m5stickc-plus", speed=60, settings={"axes": ""}, files=files)
+    virtual = virtual_watch("m5stickc-plus", speed=20, settings={"axes": ""}, files=files)
     virtual.play([[0, 0, 500]])
     virtual.inject("imu_rate_error", 200_000)
     virtual.inject("system_heap_bytes", 30_000)
