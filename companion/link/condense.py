@@ -1,7 +1,7 @@
 """Rewrites a device module for mpy-cross, without what only a reader or a type checker needs.
 
 MicroPython folds a const() only within its own module. Elsewhere the name costs a lookup at each use, and heap for as
-long as the watch runs. So every constant is replaced by its value, and the kernels' layouts lose their names.
+long as the watch runs. So every constant is replaced by its value, and only those for programs keep their names.
 """
 
 import ast
@@ -10,10 +10,11 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from companion.link.shorten import DOCUMENTED_MODULES, shorten
+
 MPY_OPTIONS = ("-O2",)  # -O3 would drop the line numbers
 
 _PACKAGES = ("wristwake", "shared_spec")
-_KERNELS = "wristwake.kernels."
 _FOR_THE_COMPILER = {"TYPE_CHECKING", "const", "micropython", "ptr8", "ptr16", "ptr32"}
 
 _Edit = tuple[ast.stmt | ast.expr, str]  # a node, and one line of text to stand in its place
@@ -22,8 +23,8 @@ _Edit = tuple[ast.stmt | ast.expr, str]  # a node, and one line of text to stand
 def condense(source: str, module: str) -> str:
     """`module` is the source's dotted name. Whatever remains stays on its line, so tracebacks lead to the source."""
     tree = ast.parse(source)
-    folded = _rewrite(source, _folds(tree, _known_values(tree), keep_public=not module.startswith(_KERNELS)))
-    return _rewrite(folded, _trimmed_imports(ast.parse(folded)))
+    folded = _rewrite(source, _folds(tree, _known_values(tree), keep_public=module in DOCUMENTED_MODULES))
+    return shorten(_rewrite(folded, _trimmed_imports(ast.parse(folded))), module)
 
 
 def _rewrite(source: str, edits: Iterable[_Edit]) -> str:

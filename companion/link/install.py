@@ -16,6 +16,7 @@ from companion.link.condense import MPY_OPTIONS, condense
 from companion.link.firmware import MICROPYTHON_VERSION, dotted
 from companion.link.package import library_files, main_file, released
 from companion.link.repl import Repl
+from companion.link.shorten import module_name
 from companion.link.transfer import Progress
 from companion.link.update import counter, settle, update
 from shared_spec import startup
@@ -50,11 +51,12 @@ def build_library(processor: str | None) -> dict[str, bytes]:
             condensed = Path(scratch, name.replace("/", "-"))
             output = condensed.with_suffix(".mpy")
             try:
-                text = condense(source.read_text(encoding="utf-8"), name.removesuffix(".py").replace("/", "."))
+                text = condense(source.read_text(encoding="utf-8"), module_name(name))
             except SyntaxError as error:
                 raise CompanionError(f"Cannot compile {source}. Correct it and try again.\n{error}") from error
             condensed.write_text(text, encoding="utf-8")
-            words = [*MPY_OPTIONS, f"-march={processor}", "-s", name, "-o", str(output), str(condensed)]
+            # A traceback then shows the module's name, which the watch holds anyway.
+            words = [*MPY_OPTIONS, f"-march={processor}", "-s", module_name(name), "-o", str(output), str(condensed)]
             compiler = mpy_cross.run(*words, stderr=subprocess.PIPE, text=True)
             complaint = compiler.communicate()[1]
             if compiler.returncode:

@@ -180,6 +180,7 @@ def _fit_learned_parts(watch: "Watch") -> None:
         if policy is not scheduler.policy:
             scheduler.use(policy)
         scheduler.bind()
+    unload("sensing_setup")
 
 
 def _fit_services(watch: "Watch") -> None:

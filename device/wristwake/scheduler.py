@@ -8,6 +8,7 @@ from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.context import CHANGED
 from wristwake.kernels.glance import GATE_AGE, STILL_SAMPLES
 from wristwake.kernels.window import FILLED, GYRO_AGE, LENGTH, WINDOW_SAMPLES, gather
+from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from typing import Any
@@ -138,6 +139,7 @@ class Scheduler:
         if policy:
             self._accel_slot = policy.slot("accel")
             self._gyro_slot = policy.slot("gyro")
+            unload("sensing_setup")
         self._look_ahead()
 
     def _record(self, elapsed: int, features: "Any") -> None:

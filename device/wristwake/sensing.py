@@ -3,20 +3,16 @@
 For each record: count_down(), observe() each sensor that is due, then plan().
 """
 
-import struct
-from array import array
-from math import log
-
-from shared_spec.portable import TYPE_CHECKING, const
+from shared_spec.model_file import SENSING
+from shared_spec.portable import TYPE_CHECKING
 from wristwake.kernels import policy
-from wristwake.kernels.policy import DISTANCE, HEADER, INPUT, LATENT, OBSERVED, ROW, SLOT, SLOTS, TIMER
+from wristwake.kernels.policy import DISTANCE, INPUT, ROW, SLOT, SLOTS
 from wristwake.kernels.window import ALL_FEATURES
 
 if TYPE_CHECKING:
     from typing import Any
 
 METHODS = ("default", "min", "avg", "max", "never")
-MAX_SENSORS = const(28)
 
 
 class Sensing:
@@ -27,7 +23,6 @@ class Sensing:
         self.levels = bytearray(ALL_FEATURES)
         self.method, self.alpha = "default", 250.0
         if table is None:
-            from shared_spec.model_file import SENSING
             from wristwake.shipped import shipped_table
 
             table = shipped_table(SENSING)
@@ -43,47 +38,21 @@ class Sensing:
 
     # A sensor that the table does not list follows its general rule, at this cost. Returns the sensor's number.
     def add_sensor(self, name: str, cost: float) -> int:
-        if not 0 <= cost <= 1e9 or (name not in self.costs and len(self.costs) == MAX_SENSORS - 19):
-            raise ValueError("a cost is 0 to 1e9, and there can be 9 further sensors")
+        _setup().check_cost(self.costs, name, cost)
         self.costs[name] = cost
         self.restart()
         return self.names.index(name)
 
     # Forgets all readings, so that every sensor is due.
     def restart(self) -> None:
-        table, names = self.table, self.names
-        names.extend([name for name in self.costs if name not in names])
-        features = SLOTS + SLOT * len(names)
-        sizes = (2 + len(names)) * table[OBSERVED]
-        self.state = state = array("i", bytes(4 * (features + LATENT + 2 * sizes)))
-        state[policy.FEATURES] = features
-        state[policy.SIZES] = features + LATENT + sizes
-        state[policy.END] = len(state)
-        size = policy.WEIGHTS + LATENT + 3 * table[OBSERVED] + table[policy.LONGEST]
-        for number in range(len(names)):
-            slot = SLOTS + SLOT * number
-            state[slot + ROW] = HEADER + size * min(number, table[policy.ROWS] - 1)
-            for unit in range(LATENT):
-                state[slot + policy.SHARE + unit] = policy.SHARE_ZERO
+        self.names.extend([name for name in self.costs if name not in self.names])
+        self.state = _setup().make_state(self.table, len(self.names))
         self.configure(self.method, self.alpha)
 
     # Alpha is the cost worth paying to save one bit of information: the higher, the more readings.
     def configure(self, method: str = "default", alpha: float = 250.0) -> None:
-        if method not in METHODS or not 1e-6 <= alpha <= 1e9:
-            raise ValueError("the method is one of %s; alpha is 1e-6 to 1e9" % ", ".join(METHODS))
+        _setup().set_prices(self, method, alpha)
         self.method, self.alpha = method, alpha
-        state, table = self.state, self.table
-        state[policy.METHOD] = METHODS.index(method)
-        state[TIMER] = 0
-        for number, name in enumerate(self.names):
-            slot = SLOTS + SLOT * number
-            row = state[slot + ROW]
-            price = self.costs.get(name, struct.unpack_from("<f", table, 2 * (row + policy.COST))[0]) / alpha
-            if price and state[policy.METHOD]:
-                price = max(min(price * 2.0 ** table[row + policy.LASSO_SCALE], 0x10000000), 1)
-            elif price:
-                price = policy.LOG_PRICE_ZERO + 369.33 * log(price)  # 256ths of an octave
-            state[slot + policy.PRICE] = round(price)
 
     # `steps` is the time since the last record, in records.
     def count_down(self, steps: int = 1) -> int:
@@ -121,3 +90,10 @@ class Sensing:
     # Records from one reading of this sensor to the next, under the policy in force.
     def distance(self, number: int) -> int:
         return self.state[SLOTS + SLOT * number + DISTANCE]
+
+
+# Imported at each use, so that the watch can unload it in between.
+def _setup() -> "Any":
+    from wristwake import sensing_setup
+
+    return sensing_setup

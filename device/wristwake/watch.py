@@ -104,12 +104,13 @@ class Watch(Hooks):
             else:
                 _parts().offer_table(self, kind, table)
         finally:
-            unload("glance_table", "context_table", "sensing_table")
+            unload("glance_table", "context_table", "sensing_table", "sensing_setup")
 
     # Gives back the model store's heap, until `models` is next asked for.
     def put_away_models(self) -> None:
         if "models" in self.__dict__:
             self.model_state = self.models.in_force, self.models.problem
+            self.models: Any = None  # MicroPython leaves a deleted attribute's value in its slot
             del self.models
             unload("model_store", "shared_spec.model_file")
 
@@ -314,10 +315,13 @@ class Watch(Hooks):
             self.configure_glance()
             if self.auto_battery:
                 self.read_battery()
-        if screen.powered or self.glance.state[LIT_SAMPLES]:
-            screen.update(self.glance.lit)
-        elif not self._awake_ms:
-            self.tend_at += 2 * _TEND_SAMPLES
+        try:
+            if screen.powered or self.glance.state[LIT_SAMPLES]:
+                screen.update(self.glance.lit)
+            elif not self._awake_ms:
+                self.tend_at += 2 * _TEND_SAMPLES
+        except Exception as error:  # a failing panel must not stop the rest
+            self._note_error(error)
         if self._hooks["on_second"]:
             self.notify("on_second")
         self.sampler.plan_batch()

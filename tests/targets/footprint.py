@@ -25,21 +25,21 @@ def xtensa_bytes():
 
 
 def heap_bytes(board, accel_mg, from_romfs=False, settings=None):
-    """Each precompiled module that the running watch holds, "objects" and "unloaded", on the 31-bit build.
+    """Each precompiled module that the running watch holds, and "objects", "unloaded" and "name pools", in 31 bits.
 
     "unloaded" is what the modules that start-up used and gave back leave behind: MicroPython never frees a name.
     A kernel's machine code lives outside the heap, so modules are weighed with their kernels' bodies taken out.
-    The pool of interned names grows in steps of up to 9 kB, each charged to the module that happens to cause it.
+    The pools grow in steps: by 4.5 kB past 620 names, and by 9 kB past 1,260.
     """
     require("wasm")
     board, motion, settings = board.encode(), accel_mg.tobytes(), json.dumps(settings or {}).encode()
     held, passing = interpreters.run_wasm(steady.loaded_modules, [board, motion, settings], precompile=True)
     names = _importers_last(held)
     modules = json.dumps([names, sorted(passing)]).encode()
-    objects = interpreters.run_wasm(steady.live_objects, [board, motion, modules, settings], precompile=True)
+    objects = interpreters.run_wasm(steady.live_objects, [board, motion, settings], precompile=True)
     inputs = [modules, _romfs_image() if from_romfs else b""]
     code = interpreters.run_wasm(heap.code, inputs, precompile=True, rewrite=_without_kernel_bodies)
-    return dict(zip([*names, "unloaded"], code, strict=True), objects=objects)
+    return dict(zip([*names, "unloaded", "name pools"], code, strict=True), objects=objects)
 
 
 def _romfs_image():

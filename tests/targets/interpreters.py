@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from companion.link.shorten import module_name
 from companion.virtual.interpreter import find_micropython
 from tests.targets.compiled import ROOT, cross_compile, device_sources, installed_source
 
@@ -54,7 +55,7 @@ def run_wasm(probe, inputs, ulab=False, precompile=False, rewrite=lambda source:
         for name in ("wristwake", "shared_spec") if precompile else ():
             for path in list(Path(folder, name).rglob("*.py")):
                 path.with_suffix(".mpy").write_bytes(
-                    cross_compile(path.read_text(), "-s", path.relative_to(folder).as_posix())
+                    cross_compile(path.read_text(), "-s", module_name(path.relative_to(folder).as_posix()))
                 )
                 path.unlink()
         binary = WASM_PACKAGE / ("micropython-ulab.wasm" if ulab else "micropython.wasm")

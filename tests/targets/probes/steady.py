@@ -2,11 +2,11 @@
 
 import gc
 import json
-import os
 import sys
 from array import array
 
 from companion.virtual.firmware.modules import install
+from companion.virtual.firmware.pins import Peripheral
 from companion.virtual.hardware.assembly import Hardware, Stopped
 from tests.targets.probes.heap import forget
 
@@ -86,6 +86,7 @@ def loaded_modules(board, motion, settings_json=b"{}"):
     import builtins
 
     hardware = _fake_board(board, motion)
+    forget([name for name in _ours() if "." in name])  # those that the fakes use
     seen, plain_import = set(), builtins.__import__
 
     def noting_import(*arguments):
@@ -98,18 +99,28 @@ def loaded_modules(board, motion, settings_json=b"{}"):
     return _ours(), list(seen - set(_ours()))
 
 
-# The live heap of the running watch, beyond that of its modules and their names.
-def live_objects(board, motion, modules_json, settings_json=b"{}"):
+# The live heap of the running watch, beyond that of its modules: what is freed when the watch goes.
+# The fakes of Pin, I2C, SPI, ADC and WDT stay, since the ESP32 port keeps those objects outside the heap.
+def live_objects(board, motion, settings_json=b"{}"):
     hardware = _fake_board(board, motion)
-    held, passing = json.loads(modules_json)
-    os.mkdir("/wristwake-data")  # so that the journal's file is open
-    for name in held + passing:
-        __import__(name)
-    forget(passing)
+    peripherals = []
+
+    def keep(kind, *_, **__):
+        peripherals.append(object.__new__(kind))
+        return peripherals[-1]
+
+    Peripheral.__new__ = keep
+    watches = []
+    _run_new_watch(hardware, watches, settings_json)
     yield
-    before = gc.mem_alloc()
-    watch = _boot(hardware, settings_json)
-    _run(hardware, watch)
+    with_watch = gc.mem_alloc()
+    watches.clear()
     yield
-    assert not watch.faults, watch.last_error
-    return gc.mem_alloc() - before
+    return with_watch - gc.mem_alloc()
+
+
+# Apart, so that no stale slot of the generator keeps the watch alive.
+def _run_new_watch(hardware, watches, settings_json):
+    watches.append(_boot(hardware, settings_json))
+    _run(hardware, watches[0])
+    assert not watches[0].faults, watches[0].last_error
