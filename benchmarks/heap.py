@@ -1,32 +1,37 @@
 """The live heap of the running watch, with the shipped models, on MicroPython's 32-bit WebAssembly build.
 
-    uv run python -m benchmarks.heap [BOARD]
+    uv run python -m benchmarks.heap [BOARD [alone]]
 
-With a board, lists its modules. ROMFS runs bytecode in place from flash, on firmware that has such a partition.
+With a board, lists its modules; `alone` switches context, sensing and the journal off.
+ROMFS runs bytecode in place from flash, on firmware that has such a partition.
 """
 
 import sys
 
 from companion.evaluation.tables import Table
 from companion.virtual.wearer import Wearer
-from tests.targets.footprint import heap_bytes, xtensa_bytes
+from shared_spec.settings import BOARDS
+from tests.targets.footprint import GLANCE_ALONE, heap_bytes, xtensa_bytes
 
-BOARDS = ("t-watch-s3", "waveshare-s3-1.28", "m5stickc-plus")
 
-
-def main(board=None):
+def main(board=None, alone=None):
     motion = Wearer(0).perform("walking", 40, 15).accel_mg
     if board:
-        sizes = sorted(heap_bytes(board, motion).items(), key=lambda entry: -entry[1])
-        Table(["Module", "Bytes"], [[name, f"{size:,}"] for name, size in sizes]).print()
+        sizes = heap_bytes(board, motion, settings=alone and GLANCE_ALONE)
+        rows = [[name, f"{size:,}"] for name, size in sorted(sizes.items(), key=lambda entry: -entry[1])]
+        Table(["Module", "Bytes"], [*rows, ["Total", f"{sum(sizes.values()):,}"]]).print()
         return
-    rows = []
-    for board in BOARDS:
-        plain, in_place = (heap_bytes(board, motion, from_romfs) for from_romfs in (False, True))
-        total = sum(plain.values())
-        sizes = (total - plain["objects"], plain["objects"], total, sum(in_place.values()))
-        rows.append([board, *(f"{size / 1000:.1f}" for size in sizes)])
-    Table(["kB", "Code", "State and tables", "Total", "Total from ROMFS"], rows).print()
+    cases = {
+        "All on": {},
+        "Sensing off": {"settings": {"sensing": "off"}},
+        "Glance alone": {"settings": GLANCE_ALONE},
+        "All on, from ROMFS": {"from_romfs": True},
+    }
+    rows = [
+        [board, *(f"{sum(heap_bytes(board, motion, **case).values()) / 1000:.1f}" for case in cases.values())]
+        for board in BOARDS
+    ]
+    Table(["kB", *cases], rows).print()
     print(f"Xtensa code, with the largest sensor driver: {sum(xtensa_bytes().values()) / 1000:.1f} kB")
 
 

@@ -3,6 +3,7 @@
 import itertools
 import subprocess
 import tempfile
+import threading
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
@@ -43,6 +44,7 @@ def processor_of(repl: Repl) -> str | None:
 
 def build_library(processor: str | None) -> dict[str, bytes]:
     """Contents by path on the watch."""
+    parsing = threading.Lock()  # ast.parse is not thread-safe in Python 3.11
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
 
         def build(name: str, source: Path) -> tuple[str, bytes]:
@@ -51,7 +53,8 @@ def build_library(processor: str | None) -> dict[str, bytes]:
             condensed = Path(scratch, name.replace("/", "-"))
             output = condensed.with_suffix(".mpy")
             try:
-                text = condense(source.read_text(encoding="utf-8"), module_name(name))
+                with parsing:
+                    text = condense(source.read_text(encoding="utf-8"), module_name(name))
             except SyntaxError as error:
                 raise CompanionError(f"Cannot compile {source}. Correct it and try again.\n{error}") from error
             condensed.write_text(text, encoding="utf-8")

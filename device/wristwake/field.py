@@ -1,10 +1,5 @@
 """The services of a watch that is away from its computer. Each is loaded only while it has work."""
 
-from shared_spec.journal_file import CONFIRMED as CONFIRMED
-from shared_spec.journal_file import DROPPED as DROPPED
-from shared_spec.journal_file import ENTRY_BYTES as ENTRY_BYTES
-from shared_spec.journal_file import MISSED as MISSED
-from shared_spec.journal_file import VERSION as VERSION
 from shared_spec.portable import TYPE_CHECKING
 
 if TYPE_CHECKING:

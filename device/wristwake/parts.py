@@ -30,6 +30,12 @@ def start(watch: "Watch", face: "Any") -> None:
 
     unload("stages", "startup")
     board = watch.board
+    watch.imu, watch.problem, watch.settings = board.imu, board.problem, board.settings
+    watch.settings.on_failure = watch.fault
+    watch.battery_percent, watch.auto_battery, watch.usb_powered = -1, True, False
+    watch.parts, watch.kept, watch.model_state = {}, (), (0, "")
+    watch.scheduler, watch.follower, watch.context_label = None, (None, None, None), b""
+    watch.sample_count = watch.tend_at = 0
     watch.clock = Clock(board)
     watch.screen = Screen(watch, face)
     watch.link = Link(watch)
@@ -46,6 +52,19 @@ def start(watch: "Watch", face: "Any") -> None:
     apply_settings(watch)
     resume_plan(watch)
     finish(watch)
+
+
+# False if the wearer asks for the REPL.
+def may_run(watch: "Watch") -> bool:
+    if machine.reset_cause() == machine.DEEPSLEEP_RESET:
+        if machine.wake_reason() == machine.EXT1_WAKE:
+            watch.light()  # the press that ended the deep sleep
+    elif watch.board.buttons:
+        from wristwake.startup import repl_wanted
+
+        unload("startup")
+        return not repl_wanted(watch)
+    return True
 
 
 def apply_settings(watch: "Watch") -> None:

@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 
     from wristwake.boards.board import Board
     from wristwake.clock import Clock
+    from wristwake.drivers.imu import Imu
     from wristwake.field import Field
     from wristwake.glance import Glance
     from wristwake.link import Link
     from wristwake.sampler import Sampler
     from wristwake.screen import Screen
+    from wristwake.settings import Settings
 
 _AWAKE_MS = const(30_000)
 _POLL_MS = const(20)  # while awake
@@ -42,42 +44,42 @@ class Watch(Hooks):
     """`face(watch, canvas, blank)` replaces the built-in face; docs/watch-api.md has the rest."""
 
     # Set by parts.py
+    auto_battery: bool  # read it each minute
+    battery_percent: int
     calibrated: bool
     clock: "Clock"
+    context_label: bytes
     field: "Field"
+    follower: "Any"  # the context's state, its kernel, and what acts on a full window
     glance: "Glance"
+    imu: "Imu"
+    kept: "tuple[int, ...]"  # the kinds that a program has asked for
     link: "Link"
+    model_state: "tuple[int, str]"  # the model store's, while that is put away
+    parts: "dict[int, Any]"  # the learned parts that are loaded, by their kind in a model file
+    problem: "str | None"
     quiet_minutes: "tuple[int, int]"
+    sample_count: int
     sampler: "Sampler"
+    scheduler: "Any"
     screen: "Screen"
+    settings: "Settings"
+    tend_at: int
+    usb_powered: bool
 
     # No properties here or in the sensors' drivers: one makes every attribute store several times as slow.
     # No defaults on the class either: the first store of a new attribute can allocate.
     def __init__(self, board: "Board | None" = None, face: "Any" = None) -> None:
         super().__init__()
-        self.battery_percent = -1
-        self.context_label = b""
-        self.auto_battery = True  # read it each minute
         self._message_ms = self._presses = self._pressed_at_ms = 0
         self.board = board = board or open_board()
-        self.imu = board.imu
-        self.problem = board.problem
-        self.settings = board.settings
-        self.settings.on_change = lambda: _parts().apply_settings(self)
-        self.settings.on_failure = self.fault
-        self.parts: dict[int, Any] = {}  # the learned parts that are loaded, by their kind in a model file
-        self.kept: tuple[int, ...] = ()  # the kinds that a program has asked for
-        self.model_state = 0, ""  # the model store's, while that is put away
-        self.scheduler: Any = None
-        self.follower: Any = None, None, None  # the context's state, its kernel, and what acts on a full window
-        self.sample_count = self.tend_at = 0
-        self.usb_powered = False
         self._watchdog = machine.WDT(timeout=board.watchdog_ms)
         self._has_slept = False
         self._awake_ms = _AWAKE_MS
         self._tended_at_ms = ticks_ms()
         self._passes = self._loop()
         _parts().start(self, face)
+        self.settings.on_change = lambda: _parts().apply_settings(self)  # made here, or it would keep parts.py loaded
 
     # Unlike a property, this costs the other attributes nothing.
     def __getattr__(self, name: str) -> "Any":
@@ -116,16 +118,8 @@ class Watch(Hooks):
 
     # A wake is mostly spent waiting for a bus, so the slowest clock that the radio allows is the cheapest.
     def run(self, cpu_hz: int = 80_000_000) -> None:
-        if machine.reset_cause() == machine.DEEPSLEEP_RESET:
-            if machine.wake_reason() == machine.EXT1_WAKE:
-                self.light()  # the press that ended the deep sleep
-        elif self.board.buttons:
-            from wristwake.startup import repl_wanted
-
-            unload("startup")
-            if repl_wanted(self):
-                return
-            del repl_wanted
+        if not _parts().may_run(self):
+            return
         machine.freq(cpu_hz)
         lightsleep, imu, screen, passes = machine.lightsleep, self.imu, self.screen, self._loop()
         try:

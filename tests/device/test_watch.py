@@ -175,7 +175,7 @@ def test_unknown_axes_are_asked_for_and_not_guessed(started):
 @pytest.mark.parametrize("board", BOARDS)
 def test_boards_are_detected_or_the_doubt_is_named(started, board):
     sim, watch = started(board, settings={"board": ""})
-    if board.startswith("t-watch-2020") or board == "generic":
+    if board in ("t-watch-2020-v1", "t-watch-2020-v3", "generic"):
         assert "companion settings" in watch.problem
         assert wakes_a_second(sim, watch, 35) == 0  # so that the companion can reach it
     else:

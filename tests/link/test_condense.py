@@ -6,7 +6,7 @@ import pytest
 
 from companion.link.condense import _constants, condense
 from companion.link.install import build_library
-from companion.link.package import library_files
+from companion.link.shorten import DOCUMENTED_MODULES, private_names, shorten
 from tests.targets.compiled import device_sources, installed_source
 
 SOURCE = """
@@ -30,12 +30,12 @@ def names_after(source):
     return {name: value for name, value in names.items() if name != "__builtins__"}
 
 
-def test_only_public_constants_keep_their_names_and_values_stay_the_same():
+def test_only_documented_constants_keep_their_names_and_values_stay_the_same():
     plain = names_after(SOURCE)
-    assert names_after(condense(SOURCE, "wristwake.own")) == {
+    assert names_after(condense(SOURCE, "wristwake.glance")) == {
         name: plain[name] for name in ("RAISED", "WHOLE", "found")
     }
-    assert list(names_after(condense(SOURCE, "wristwake.kernels.own"))) == ["found"]
+    assert list(names_after(condense(SOURCE, "wristwake.own"))) == ["found"]
 
 
 @pytest.mark.parametrize("module", [name for name in device_sources() if ".kernels." in name])
@@ -44,13 +44,47 @@ def test_the_values_put_in_are_those_of_the_imported_kernel(module):
 
 
 # Such as by an import inside a function, which is not rewritten.
-def test_no_installed_module_asks_for_a_kernels_constant_by_name():
-    gone = {name for module in device_sources() if ".kernels." in module for name in _constants(module)}
+def test_no_installed_module_asks_for_a_constant_that_has_lost_its_name():
+    gone = {name for module in device_sources() if module not in DOCUMENTED_MODULES for name in _constants(module)}
     assert len(gone) > 100
     for module in device_sources():
         for node in ast.walk(ast.parse(installed_source(module))):
-            if isinstance(node, ast.ImportFrom) and ".kernels." in node.module:
-                assert not gone & {alias.name for alias in node.names}, module
+            assert getattr(node, "attr", None) not in gone and getattr(node, "name", None) not in gone, module
+
+
+def test_private_names_that_meet_in_a_class_stay_apart():
+    short = private_names()
+    assert len(set(short.values())) < len(short) / 4
+    classes = {}
+    for path in device_sources().values():
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ClassDef):
+                names = {getattr(each, "attr", getattr(each, "name", None)) for each in ast.walk(node)}
+                classes[node.name] = names & set(short), [ast.unparse(base) for base in node.bases]
+
+    def members(name):
+        own, bases = classes.get(name, (set(), []))
+        return own.union(*map(members, bases))
+
+    assert {"_views", "_byte", "_gyro_plan"} <= members("Qmi8658")
+    for name in classes:
+        assert len({short[member] for member in members(name)}) == len(members(name)), name
+
+
+def test_shortened_arguments_hide_nothing():
+    source = """
+_views = 100
+def total(first_part, second_part, third_part=_views, *, scale=1):
+    def bump():
+        nonlocal third_part
+        third_part += 1
+    bump()
+    return "é", [first_part + second_part for second_part in (second_part, _views)], third_part * scale
+"""
+    shortened = shorten(source, "wristwake.own")
+    assert "first_part" not in shortened and "_views" not in shortened
+    assert names_after(shortened)["total"](1, 2, scale=2) == ("é", [3, 101], 202)
+    assert names_after(shorten(source, "wristwake.canvas"))["total"](second_part=2, first_part=1)[1] == [3, 101]
 
 
 def test_every_call_and_raise_stays_on_its_line():
@@ -67,8 +101,7 @@ def test_every_call_and_raise_stays_on_its_line():
 def test_a_traceback_from_the_compiled_library_leads_to_the_source(virtual_watch):
     main = b"from wristwake.settings import Settings\nSettings().update({'sensitivity': 'much'})"
     virtual = virtual_watch(installed=False, speed=0, strict=False, files=build_library("x64") | {"/main.py": main})
-    frames = re.findall(r'File "(\w+/.+)", line (\d+), in (\w+)', virtual.console.decode())
-    assert {name.partition("/")[0] for name, _, _ in frames} == {"wristwake", "shared_spec"}
-    wanted = [function + "(" for _, _, function in frames[1:]] + ["raise "]
-    for (name, number, _), text in zip(frames, wanted, strict=True):
-        assert text in library_files()[name].read_text().splitlines()[int(number) - 1]
+    frames = re.findall(r'File "((?:wristwake|shared_spec)\.\w+)", line (\d+)', virtual.console.decode())
+    lines = [device_sources()[module].read_text().splitlines()[int(number) - 1] for module, number in frames]
+    assert frames[-1][0] == "shared_spec.settings"
+    assert all(text in line for text, line in zip(["override(", "check(", "check(", "raise "], lines, strict=True))

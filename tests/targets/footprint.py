@@ -12,7 +12,8 @@ from mpremote.romfs import make_romfs
 from tests.targets import compiled, interpreters, require
 from tests.targets.probes import heap, steady
 
-HEAP_LIMIT_BYTES = 89_000  # against growth; docs/watch-api.md has the measured figure
+HEAP_LIMIT_BYTES = 82_000  # against growth; docs/watch-api.md has the measured figure
+GLANCE_HEAP_LIMIT_BYTES = 56_000
 XTENSA_LIMIT_BYTES = 24_000
 GLANCE_ALONE = {"context": "off", "sensing": "off", "journal": "off"}
 
@@ -48,7 +49,7 @@ def _romfs_image():
             path = Path(folder, *name.split("."), *["__init__"] * (source.stem == "__init__")).with_suffix(".mpy")
             path.parent.mkdir(parents=True, exist_ok=True)
             bytecode = interpreters.without_emitters(_without_kernel_bodies(compiled.installed_source(name)))
-            path.write_bytes(compiled.cross_compile(bytecode))
+            path.write_bytes(compiled.cross_compile(bytecode, "-s", name))
         return make_romfs(folder, mpy_cross=False)
 
 

@@ -1,3 +1,5 @@
+import json
+import re
 from functools import cache
 
 import numpy as np
@@ -33,9 +35,23 @@ def test_the_installed_form_allocates_nothing_either():
     assert (result["bytes"], result["faults"]) == (0, {}) and result["lightings"] >= 4
 
 
+@pytest.mark.parametrize("settings", [footprint.GLANCE_ALONE, {"sensing": "off"}])
+def test_nor_does_a_watch_with_parts_switched_off(settings):
+    result = run("wasm", allocation, b"m5stickc-plus", varied_motion(), b"130", b"yes", json.dumps(settings).encode())
+    assert (result["bytes"], result["faults"]) == (0, {}) and result["lightings"] >= 4
+
+
 def test_the_running_watch_fits_its_heap():
-    sizes = footprint.heap_bytes("t-watch-s3", varied_motion())
-    assert sizes["objects"] > 4000 and sum(sizes.values()) <= footprint.HEAP_LIMIT_BYTES, sizes
+    sizes = footprint.heap_bytes("m5stickc-plus", varied_motion())
+    assert sizes["objects"] > 18_000 and sum(sizes.values()) <= footprint.HEAP_LIMIT_BYTES, sizes
+
+
+# The largest, and the largest with a power chip.
+@pytest.mark.parametrize("board", ["waveshare-s3-1.28", "m5stickc-plus"])
+def test_glance_alone_fits_a_smaller_heap(board):
+    sizes = footprint.heap_bytes(board, varied_motion(), settings=footprint.GLANCE_ALONE)
+    assert sizes["objects"] > 8000 and sum(sizes.values()) <= footprint.GLANCE_HEAP_LIMIT_BYTES, sizes
+    assert not [name for name in sizes if re.search("context|sensing|scheduler|journal|window|network|policy", name)]
 
 
 def test_all_machine_code_fits_instruction_ram():

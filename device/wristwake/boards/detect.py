@@ -2,9 +2,10 @@
 
 import os
 
-from machine import I2C, Pin, SoftI2C
+from machine import I2C, Pin
 
 from shared_spec.portable import TYPE_CHECKING
+from wristwake.boards.probe import is_t_watch_s3, open_soft, read_register
 
 if TYPE_CHECKING:
     from wristwake.drivers.imu import Imu
@@ -14,28 +15,22 @@ if TYPE_CHECKING:
 def candidates() -> "list[str]":
     if "ESP32S3" in os.uname().machine.replace("-", ""):
         return ["t-watch-s3"] if is_t_watch_s3() else _waveshares()
-    i2c = _open(21, 22)
-    if _read(i2c, 0x35, 0x03) == 0x41:  # an AXP202; of its three watches only the V2 has a haptic driver
+    i2c = open_soft(21, 22)
+    if read_register(i2c, 0x35, 0x03) == 0x41:  # an AXP202; of its three watches only the V2 has a haptic driver
         return ["t-watch-2020-v2"] if _answers(i2c, 0x5A) else ["t-watch-2020-v1", "t-watch-2020-v3"]
-    if _read(i2c, 0x68, 0x75) != 0x19:  # an MPU6886
+    if read_register(i2c, 0x68, 0x75) != 0x19:  # an MPU6886
         return []
     if _answers(i2c, 0x34):
-        return ["m5stickc-plus"] if _read(i2c, 0x34, 0x03) == 0x03 else []
+        return ["m5stickc-plus"] if read_register(i2c, 0x34, 0x03) == 0x03 else []
     return ["m5stickc-plus2"] if _answers(i2c, 0x51) else ["m5stickc-plus2", "generic"]
-
-
-# By its AXP2101 or its sensor. On a Waveshare these pins lead only to the panel's inputs.
-def is_t_watch_s3() -> bool:
-    i2c = _open(10, 11)
-    return _read(i2c, 0x34, 0x03) == 0x4A or _read(i2c, 0x19, 0x00) in (0x13, 0x16)
 
 
 def _waveshares() -> "list[str]":
     # An idle bus is high. A T-Watch S3's LoRa radio drives these two pins, and keeps 6 low.
     if not all(Pin(pin, Pin.IN, Pin.PULL_UP).value() for pin in (6, 7)):
         return []
-    i2c = _open(6, 7)
-    if 0x05 not in (_read(i2c, 0x6B, 0x00), _read(i2c, 0x6A, 0x00)):  # a QMI8658
+    i2c = open_soft(6, 7)
+    if 0x05 not in (read_register(i2c, 0x6B, 0x00), read_register(i2c, 0x6A, 0x00)):  # a QMI8658
         return []
     from wristwake.drivers.touch import reset_touch
 
@@ -76,22 +71,9 @@ def find_imu(i2c: I2C) -> "Imu":
     raise OSError("no supported motion sensor answers; check the wiring and the settings sda_pin and scl_pin")
 
 
-# In software, so that the hardware controller is not left attached to a wrong guess. A floating SCL costs `timeout`.
-def _open(sda: int, scl: int) -> I2C:
-    return SoftI2C(sda=Pin(sda), scl=Pin(scl), freq=100_000, timeout=2000)
-
-
 def _answers(i2c: I2C, address: int) -> bool:
     try:
         i2c.writeto(address, b"")
         return True
     except OSError:
         return False
-
-
-# -1 if no chip answers.
-def _read(i2c: I2C, address: int, register: int) -> int:
-    try:
-        return i2c.readfrom_mem(address, register, 1)[0]
-    except OSError:
-        return -1

@@ -2,7 +2,7 @@
 
 from machine import SPI, Pin
 
-from wristwake.boards.detect import is_t_watch_s3
+from wristwake.boards.probe import is_t_watch_s3
 from wristwake.boards.wiring import Wiring
 from wristwake.drivers.backlight import Backlight
 from wristwake.drivers.gc9a01 import Gc9a01

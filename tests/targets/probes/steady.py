@@ -124,3 +124,21 @@ def _run_new_watch(hardware, watches, settings_json):
     watches.append(_boot(hardware, settings_json))
     _run(hardware, watches[0])
     assert not watches[0].faults, watches[0].last_error
+    _blank_buffers(watches[0], [])
+
+
+# The collector takes any word that could be an address for one. This build's addresses are small numbers, unlike an
+# ESP32's, so samples and tables would keep garbage alive.
+def _blank_buffers(owner, seen):
+    seen.append(id(owner))
+    for name, value in list(owner.__dict__.items()):
+        if isinstance(value, (array, bytearray)):
+            for at in range(len(value)):
+                value[at] = 0
+        elif isinstance(value, bytes) and len(value) > 100:
+            setattr(owner, name, bytes(len(value)))
+        elif getattr(type(value), "__module__", "").startswith("wristwake") and id(value) not in seen:
+            _blank_buffers(value, seen)
+        elif name == "parts":
+            for part in value.values():
+                _blank_buffers(part, seen)
