@@ -72,7 +72,7 @@ def apply_settings(watch: "Watch") -> None:
 
     unload("shared_spec.settings")
     settings = watch.settings
-    _fit_learned_parts(watch)
+    fit_learned_parts(watch)
     _fit_services(watch)
     axes = settings["axes"] or watch.board.axes
     watch.calibrated = bool(axes)
@@ -99,7 +99,7 @@ def provide(watch: "Watch", name: str) -> "Any":
     kind = CONTEXT if name == "context" else SENSING
     watch.kept += (kind,)
     if kind not in watch.parts:
-        _fit_learned_parts(watch)
+        fit_learned_parts(watch)
     return watch.parts[kind]
 
 
@@ -142,7 +142,8 @@ def _wanted(watch: "Watch") -> "list[int]":
     kinds = [GLANCE]
     if watch.settings["context"] == "on" or CONTEXT in watch.kept:
         kinds.append(CONTEXT)
-    if (CONTEXT in kinds and watch.settings["sensing"] != "off") or SENSING in watch.kept:
+    set_aside = watch.scheduler and watch.scheduler.made_room
+    if (CONTEXT in kinds and watch.settings["sensing"] != "off" and not set_aside) or SENSING in watch.kept:
         kinds.append(SENSING)
     return kinds
 
@@ -165,26 +166,36 @@ def _make(watch: "Watch", kind: int, table: bytes) -> "Any":
     return context
 
 
-def _load_models(watch: "Watch") -> None:
+def _load_models(watch: "Watch", running: bool = False) -> None:
     in_use = "models" in watch.__dict__
     store, kinds = watch.models, _wanted(watch)
     if CONTEXT in kinds and SENSING not in kinds and store.numbers():
         kinds.append(SENSING)  # an uploaded table says how long a record is, even with the policy off
-    if "models" in watch.board.left_out:
-        store.in_force, store.problem = 0, "the stored models are left out: " + watch.board.left_out["models"]
-        store.install({}, kinds)
-    else:
-        store.load(kinds)
-    if store.problem:
-        watch.fault("model", store.problem)
+    if not (running and _add_missing(watch, store, kinds)):
+        if "models" in watch.board.left_out:
+            store.in_force, store.problem = 0, "the stored models are left out: " + watch.board.left_out["models"]
+            store.install({}, kinds)
+        else:
+            store.load(kinds)
+        if store.problem:
+            watch.fault("model", store.problem)
     if not in_use:
         watch.put_away_models()
 
 
-def _fit_learned_parts(watch: "Watch") -> None:
+# Leaves the parts that are running as they are. False if the model in force does not suit the others.
+def _add_missing(watch: "Watch", store: "Any", kinds: "list[int]") -> bool:
+    try:
+        store.install(store.places(store.in_force), [kind for kind in kinds if kind not in watch.parts])
+        return True
+    except (ValueError, OSError):
+        return False
+
+
+def fit_learned_parts(watch: "Watch") -> None:
     parts, settings, kinds = watch.parts, watch.settings, _wanted(watch)
     if [kind for kind in kinds if kind not in parts]:
-        _load_models(watch)
+        _load_models(watch, True)
     if CONTEXT not in kinds and parts.pop(CONTEXT, None):
         watch.scheduler.stop()
         watch.scheduler = None
@@ -193,7 +204,7 @@ def _fit_learned_parts(watch: "Watch") -> None:
         unload("sensing")
     scheduler = watch.scheduler
     if scheduler:
-        policy = None if settings["sensing"] == "off" else parts[SENSING]
+        policy = None if settings["sensing"] == "off" else parts.get(SENSING)
         if policy:
             policy.configure(settings["sensing"], float(settings["sensing_alpha"]))
         if policy is not scheduler.policy:

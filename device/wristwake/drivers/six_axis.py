@@ -22,7 +22,7 @@ class SixAxisImu(Imu):
         self.gyro = array("h", bytes(6 * MAX_SAMPLES))
         self.gyro_ready = False  # every sample of the latest batch is from a settled gyroscope
         self._gyro_plan = array("H", bytes(20))
-        self._other_views = self._make_views(frame_bytes + 6)
+        self._other_views: list[memoryview] = []  # made when the gyroscope is first switched on
         self._settling_frames = 0
 
     def start(self) -> None:
@@ -60,7 +60,8 @@ class SixAxisImu(Imu):
 
     def _choose_frames(self, with_gyro: bool) -> None:
         if with_gyro != self.gyro_on:
-            self._views, self._other_views = self._other_views, self._views
+            views = self._other_views or self._make_views(len(self._views[1]) + 6)
+            self._views, self._other_views = views, self._views
             self.gyro_on = with_gyro
             self.set_axes(self.axes)
         self.gyro_ready = False

@@ -1,0 +1,113 @@
+"""Switching context, sensing and the journal."""
+
+import numpy as np
+import pytest
+
+from companion.models import load_model
+from companion.virtual.wearer import Wearer
+from shared_spec.model_file import CONTEXT, GLANCE, SENSING
+from tests.sensing.making import fitted_model
+
+ALONE = {"context": "off", "sensing": "off", "journal": "off"}
+MODULES = {
+    "context": {"context", "context_table", "scheduler", "kernels.window", "kernels.network"},
+    "sensing": {"sensing", "sensing_table", "sensing_setup", "kernels.policy"},
+    "journal": {"journal"},
+}
+
+
+def loaded(sim):
+    return {name.removeprefix("wristwake.") for name in sim.load("sys").modules}
+
+
+def walk(sim, watch, seconds=12):
+    sim.play(Wearer(0).activity("walking", seconds))
+    sim.run_steps(watch, seconds)
+    assert not watch.faults, watch.last_error
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_a_part_that_is_off_is_never_imported_and_starts_without_a_reset(started, name):
+    sim, watch = started(settings={name: "off"})
+    walk(sim, watch)
+    assert not loaded(sim) & MODULES[name] and watch.battery_percent > 0
+    watch.settings.update({name: "default" if name == "sensing" else "on"})
+    walk(sim, watch)
+    assert name in loaded(sim) and watch.context_label == b"walking"
+    assert watch.scheduler.policy is watch.parts[SENSING] and watch.field.journal.file
+
+
+def test_parts_that_are_switched_off_leave_and_say_no_more(started):
+    sim, watch = started()
+    windows = []
+    watch.on_window(lambda: windows.append(1))
+    walk(sim, watch)
+    watch.settings.update(ALONE)
+    before = len(windows)
+    walk(sim, watch)
+    assert len(windows) == before > 0 and watch.context_label == b"" and list(watch.parts) == [GLANCE]
+    assert not loaded(sim) & {"context", "scheduler", "sensing", "journal", "parts", "model_store"}
+
+
+def test_glance_decides_the_same_alone(started):
+    motion, logs = Wearer(1).perform("standing", 40, 7).accel_mg, []
+    for settings in ({}, ALONE):
+        sim, watch = started("m5stickc-plus", settings=settings)
+        start_s = sim.play(motion)
+        sim.run_steps(watch, 42)
+        logs.append(np.array(sim.screen_log(), float) - start_s)
+    assert len(logs[0]) >= 4 and logs[1] == pytest.approx(logs[0], abs=0.1)
+
+
+@pytest.mark.parametrize("settings", [ALONE, {"sensing": "off"}])
+def test_a_programs_own_sensor_is_powered_and_read_whatever_is_off(started, settings):
+    sim, watch = started(settings=settings)
+    switched, reads = [], []
+    sensor = watch.context.add_sensor("pulse", lambda: reads.append(1) or 72, cost=1000, switch=switched.append)
+    watch.settings.update({"brightness": 10})
+    walk(sim, watch, 20)
+    assert switched == [True] and len(reads) >= 5 and sensor.value == 72 and "sensing" not in loaded(sim)
+
+
+@pytest.mark.parametrize("kind", [CONTEXT, SENSING])
+def test_a_table_for_a_part_that_is_off_is_checked_and_not_kept(started, kind):
+    _, watch = started(settings=ALONE)
+    table = bytes(load_model().tables[kind])
+    watch.install_table(kind, table)
+    with pytest.raises(ValueError, match="size does not match"):
+        watch.install_table(kind, table[:100])
+    assert list(watch.parts) == [GLANCE]
+
+
+def test_with_sensing_off_a_record_is_still_as_long_as_the_table_says(started):
+    sim, watch = started(settings={"sensing": "off"})
+    watch.install_table(SENSING, fitted_model().to_table())
+    reads = []
+    watch.context.add_sensor("status", lambda: reads.append(1) or 1)
+    walk(sim, watch, 200)
+    assert len(reads) == 2
+
+
+@pytest.mark.parametrize("own_sensor", [False, True])
+def test_the_policy_makes_room_for_the_radio_unless_it_is_sparing_a_sensor(started, own_sensor):
+    sim, watch = started()
+    if own_sensor:
+        watch.context.add_sensor("gps", lambda: 1, cost=1000)
+    walk(sim, watch)
+    table, windows = watch.parts[CONTEXT].table, []
+    watch.on_window(lambda: windows.append(watch.context_label))
+    watch.field.on_button(3)
+    walk(sim, watch)
+    assert watch.field.radio and (SENSING in watch.parts) == own_sensor
+    watch.field.on_button(3)
+    walk(sim, watch)
+    assert watch.scheduler.policy is watch.parts[SENSING] and watch.parts[CONTEXT].table is table
+    assert len(windows) >= 8 and set(windows) == {b"walking"}
+
+
+def test_an_error_that_is_ridden_out_keeps_its_place(started):
+    sim, watch = started()
+    watch.on_second(lambda: 1 // 0)
+    sim.run_steps(watch, 2)
+    assert "wristwake/hooks.py" in watch.last_trace and "ZeroDivisionError" in watch.last_trace
+    assert not hasattr(watch, "on_nothing")
