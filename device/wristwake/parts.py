@@ -72,7 +72,7 @@ def apply_settings(watch: "Watch") -> None:
 
     unload("shared_spec.settings")
     settings = watch.settings
-    fit_learned_parts(watch)
+    _fit_learned_parts(watch)
     _fit_services(watch)
     axes = settings["axes"] or watch.board.axes
     watch.calibrated = bool(axes)
@@ -99,7 +99,7 @@ def provide(watch: "Watch", name: str) -> "Any":
     kind = CONTEXT if name == "context" else SENSING
     watch.kept += (kind,)
     if kind not in watch.parts:
-        fit_learned_parts(watch)
+        _fit_learned_parts(watch)
     return watch.parts[kind]
 
 
@@ -142,8 +142,7 @@ def _wanted(watch: "Watch") -> "list[int]":
     kinds = [GLANCE]
     if watch.settings["context"] == "on" or CONTEXT in watch.kept:
         kinds.append(CONTEXT)
-    set_aside = watch.scheduler and watch.scheduler.made_room
-    if (CONTEXT in kinds and watch.settings["sensing"] != "off" and not set_aside) or SENSING in watch.kept:
+    if (CONTEXT in kinds and watch.settings["sensing"] != "off") or SENSING in watch.kept:
         kinds.append(SENSING)
     return kinds
 
@@ -192,7 +191,7 @@ def _add_missing(watch: "Watch", store: "Any", kinds: "list[int]") -> bool:
         return False
 
 
-def fit_learned_parts(watch: "Watch") -> None:
+def _fit_learned_parts(watch: "Watch") -> None:
     parts, settings, kinds = watch.parts, watch.settings, _wanted(watch)
     if [kind for kind in kinds if kind not in parts]:
         _load_models(watch, True)
@@ -204,7 +203,7 @@ def fit_learned_parts(watch: "Watch") -> None:
         unload("sensing")
     scheduler = watch.scheduler
     if scheduler:
-        policy = None if settings["sensing"] == "off" else parts.get(SENSING)
+        policy = None if settings["sensing"] == "off" else parts[SENSING]
         if policy:
             policy.configure(settings["sensing"], float(settings["sensing_alpha"]))
         if policy is not scheduler.policy:

@@ -4,7 +4,6 @@ A record is one of those windows. The sensing policy says which sensors it reads
 The accelerometer itself is never touched, so glances always have samples.
 """
 
-from shared_spec.model_file import SENSING
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.context import CHANGED
 from wristwake.kernels.glance import GATE_AGE, STILL_SAMPLES
@@ -34,14 +33,13 @@ class Scheduler:
         self.interval = WINDOW_SAMPLES  # from one record to the next
         self.due = self._off_wrist = self._scheduled_bits = 0
         self._read_at = watch.sample_count
-        self._gyro = self._gyro_on = self._hooked = self.made_room = False
+        self._gyro = self._gyro_on = self._hooked = False
         self._scheduled: Any = ()
         self.use(None)
         if watch.imu.has_gyro:
             context.add_sensor("gyro", None, 4, (), watch.imu.set_gyro)
         context.add_sensor("battery", watch.read_battery)
         context.add_sensor("temperature", watch.imu.temperature_centi_c)
-        self._built_in = len(context.sensors)
         watch.subscribe("on_gap", context.restart, self)
         watch.add_service(self)
         watch.follower = context.state, gather, self._follow
@@ -55,17 +53,6 @@ class Scheduler:
 
             self._kernel = kernel
             self.interval = policy.interval
-
-    # Sets the policy aside until the radio is off again, if all that it spares is a read of the battery or the die.
-    def make_room(self) -> None:
-        watch, context = self.watch, self.context
-        spares_more = len(context.sensors) > self._built_in or "gyro" in context.uses
-        if self.policy and not spares_more and SENSING not in watch.kept:
-            del watch.parts[SENSING]
-            unload("sensing")
-            self.made_room = True
-            self.use(None)
-            self.bind()
 
     # Leaves the watch as it would be with no context.
     def stop(self) -> None:
@@ -101,15 +88,6 @@ class Scheduler:
     # Keeps time while no windows come, and ends a pause as soon as the wrist moves.
     def on_second(self) -> None:
         watch = self.watch
-        if self.made_room and not watch.field.radio:
-            from wristwake.parts import fit_learned_parts
-
-            unload("parts")
-            self.made_room = False
-            try:
-                fit_learned_parts(watch)
-            finally:
-                self.made_room = self.policy is None and watch.settings["sensing"] != "off"  # then try again
         running = self.context.state[LENGTH]
         elapsed = (watch.sample_count - self._read_at) & _COUNT_MASK
         if elapsed >= self.interval + 2 * running:

@@ -4,7 +4,7 @@ from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 import machine
 
-from shared_spec.model_file import GLANCE, SENSING
+from shared_spec.model_file import GLANCE
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.boards import open_board
 from wristwake.drivers.imu import OVERFLOWED
@@ -103,10 +103,6 @@ class Watch(Hooks):
                 part.load(table)
                 if self.scheduler and self.scheduler.policy is part:
                     self.scheduler.use(part)
-            elif kind == SENSING and self.scheduler and self.scheduler.made_room:
-                from wristwake.sensing_table import record_samples
-
-                self.scheduler.interval = record_samples(table)  # with the radio on, there is no room for parts.py
             else:
                 _parts().offer_table(self, kind, table)
         finally:

@@ -88,21 +88,12 @@ def test_with_sensing_off_a_record_is_still_as_long_as_the_table_says(started):
     assert len(reads) == 2
 
 
-@pytest.mark.parametrize("own_sensor", [False, True])
-def test_the_policy_makes_room_for_the_radio_unless_it_is_sparing_a_sensor(started, own_sensor):
-    sim, watch = started()
-    if own_sensor:
-        watch.context.add_sensor("gps", lambda: 1, cost=1000)
+def test_switching_one_part_leaves_the_others_as_they_are(started):
+    sim, watch = started(settings={"sensing": "off"})
     walk(sim, watch)
-    table, windows = watch.parts[CONTEXT].table, []
-    watch.on_window(lambda: windows.append(watch.context_label))
-    watch.field.on_button(3)
-    walk(sim, watch)
-    assert watch.field.radio and (SENSING in watch.parts) == own_sensor
-    watch.field.on_button(3)
-    walk(sim, watch)
-    assert watch.scheduler.policy is watch.parts[SENSING] and watch.parts[CONTEXT].table is table
-    assert len(windows) >= 8 and set(windows) == {b"walking"}
+    table = watch.parts[CONTEXT].table
+    watch.settings.update({"sensing": "default"})
+    assert watch.parts[CONTEXT].table is table and watch.scheduler.policy is watch.parts[SENSING]
 
 
 def test_an_error_that_is_ridden_out_keeps_its_place(started):

@@ -65,8 +65,6 @@ class BleCarrier:
 
     # Only a window that the wearer opened may pair. Raises OSError if the radio cannot start.
     def __init__(self, watch: "Any", may_pair: bool) -> None:
-        if watch.scheduler:
-            watch.scheduler.make_room()
         self.watch = watch
         self.may_pair = may_pair
         self.reader = None
