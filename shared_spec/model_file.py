@@ -24,7 +24,7 @@ def check_size(size_bytes: int) -> None:
 
 
 def pack(tables: "dict[int, bytes]") -> bytes:
-    from shared_spec.model_layout import packed
+    from shared_spec.model_packing import packed
 
     return b"".join(packed({kind: len(tables[kind]) for kind in tables}, lambda kind: (tables[kind],)))
 

@@ -1,4 +1,4 @@
-"""The bytes of a model file, read and written in pieces. A watch holds this only while it checks one.
+"""The bytes of a model file, read in pieces. A watch holds this only while it checks one.
 
 Little-endian. Header: "WWMD", format version u16, rate in Hz u16, file size u32, CRC-32 of the rest u32.
 Each table: kind u16, size u16, then its bytes, padded to a multiple of four so that kernels can read words.
@@ -12,26 +12,11 @@ from shared_spec.model_file import GLANCE, HEADER_BYTES, NOTES, PART_NAMES, VERS
 from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
-_MAGIC = b"WWMD"
-_PIECE_BYTES = const(256)
-
-
-# The file piece by piece, so that a watch need not hold it. `read(kind)` gives a table's pieces, and is called twice.
-def packed(sizes: "dict[int, int]", read: "Callable[[int], Iterable[bytes]]") -> "Iterator[bytes]":
-    size = HEADER_BYTES + sum(4 + length + -length % 4 for length in sizes.values())
-    check_size(size)
-    yield struct.pack("<4sHHII", _MAGIC, VERSION, RATE_HZ, size, checksum_of(_body(sizes, read)))
-    yield from _body(sizes, read)
-
-
-def _body(sizes: "dict[int, int]", read: "Callable[[int], Iterable[bytes]]") -> "Iterator[bytes]":
-    for kind in sorted(sizes):
-        yield struct.pack("<HH", kind, sizes[kind])
-        yield from read(kind)
-        yield bytes(-sizes[kind] % 4)
+MAGIC = b"WWMD"
+_PIECE_BYTES = const(128)
 
 
 def pieces(file: "Any", start: int, length: int) -> "Iterator[bytes]":
@@ -52,7 +37,7 @@ def locate(file: "Any") -> "dict[int, tuple[int, int]]":
     length = file.seek(0, 2)
     check_size(length)
     file.seek(0)
-    if length < HEADER_BYTES or file.read(4) != _MAGIC:
+    if length < HEADER_BYTES or file.read(4) != MAGIC:
         raise ModelError("not a Wristwake model file")
     version, rate_hz, size, checksum = struct.unpack("<HHII", file.read(12))
     if version != VERSION:

@@ -83,7 +83,7 @@ class Session:
     def request_json(self, kind: int, payload: bytes = b"") -> Any:
         return json.loads(self.request(kind, payload))
 
-    def request_each(self, kind: int, payloads: Iterable[bytes]) -> Iterator[bytes]:
+    def request_each(self, kind: int, payloads: Iterable[bytes], at_once: int = _MAX_IN_FLIGHT) -> Iterator[bytes]:
         """The replies in order, with as many requests in flight as the watch can hold. They must be safe to repeat."""
         in_flight: deque[tuple[int, bytes]] = deque()
         for payload in payloads:
@@ -91,10 +91,7 @@ class Session:
                 raise CompanionError(f"A message of {len(payload)} bytes is too long for the watch. Shorten it.")
             self._serial = self._serial % 255 + 1
             serial, frame = self._serial, protocol.encode(kind, self._serial, payload)
-            while (
-                len(in_flight) == _MAX_IN_FLIGHT
-                or sum(len(sent) for _, sent in in_flight) + len(frame) > self.window_bytes
-            ):
+            while len(in_flight) == at_once or sum(len(sent) for _, sent in in_flight) + len(frame) > self.window_bytes:
                 yield self._finish_oldest(in_flight)
             in_flight.append((serial, frame))
             self.carrier.write(frame)

@@ -13,6 +13,7 @@ Progress = Callable[[int, int], None]  # bytes done, bytes in all
 
 # With several frames in the window, the next is on its way while one is acknowledged.
 _FRAMES_A_WINDOW = 2
+_CHUNKS_AT_ONCE = 3  # more would wait in the watch's heap
 
 
 def put(session: Session, data: bytes, on_progress: Progress | None = None) -> None:
@@ -21,7 +22,7 @@ def put(session: Session, data: bytes, on_progress: Progress | None = None) -> N
         raise CompanionError(f"The upload has {len(data)} bytes and the watch takes {protocol.MAX_UPLOAD_BYTES}.")
     [held] = struct.unpack("<H", session.request(protocol.PUT_BEGIN, struct.pack("<II", len(data), crc32(data))))
     chunks = list(_chunks(data, held, min(session.window_bytes // _FRAMES_A_WINDOW, session.piece_bytes)))
-    for _, chunk in zip(session.request_each(protocol.PUT_CHUNK, chunks), chunks, strict=True):
+    for _, chunk in zip(session.request_each(protocol.PUT_CHUNK, chunks, _CHUNKS_AT_ONCE), chunks, strict=True):
         held += len(chunk) - 2
         if on_progress:
             on_progress(held, len(data))

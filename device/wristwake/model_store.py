@@ -1,23 +1,15 @@
-"""The uploaded model on flash, over the shipped one.
-
-Each change is one rename to the next number: model-7.wwm is in force and model-6.wwm is what a rollback restores.
-So a power cut leaves the old model or the new one. An empty file, or none, stands for the shipped model.
-"""
-
-import os
+"""Gives the parts the newest model on flash that works."""
 
 from shared_spec.model_file import PART_NAMES, ModelError
 from shared_spec.portable import TYPE_CHECKING
-from shared_spec.settings import DATA_FOLDER
+from wristwake import model_places
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, TypeAlias
+    from typing import Any
 
-    Places: TypeAlias = dict[int, tuple[str, int, int]]  # by kind, a table's file, offset and length
-
-_SHIPPED = __file__.replace("\\", "/").rsplit("/", 1)[0] + "/defaults/%s.wwm"
+unload("model_places", "shared_spec.model_layout")  # they leave the heap with this module
 
 
 class ModelStore:
@@ -36,46 +28,22 @@ class ModelStore:
                 self.in_force = number
                 return
             except (ValueError, OSError, MemoryError) as error:
-                self.problem = "%s: %s" % (self.path(number) if number else "the shipped model", error)
+                self.problem = "%s: %s" % (model_places.path_of(number) if number else "the shipped model", error)
 
-    def path(self, number: int) -> str:
-        return "%s/model-%d.wwm" % (DATA_FOLDER, number)
-
-    # Newest first.
     def numbers(self) -> "list[int]":
-        try:
-            names = os.listdir(DATA_FOLDER)
-        except OSError:
-            return []
-        digits = [name[6:-4] for name in names if name.startswith("model-") and name.endswith(".wwm")]
-        return sorted([int(text) for text in digits if text.isdigit()], reverse=True)
+        return model_places.numbers()
 
-    def places(self, number: int) -> "Places":
-        return places_in(self.path(number)) if number and os.stat(self.path(number))[6] else {}
+    def places(self, number: int) -> "model_places.Places":
+        return model_places.places_of(number)
 
     # Installs each of kinds from places, or else from the shipped model.
-    def install(self, places: "Places", kinds: "Any") -> None:
+    def install(self, places: "model_places.Places", kinds: "Any") -> None:
         for kind in kinds:
             try:
-                place = place_of(places, kind)
-                unload("shared_spec.model_layout")
+                place = model_places.place_of(places, kind)
                 if place:
                     with open(place[0], "rb") as file:
                         file.seek(place[1])
                         self.install_table(kind, file.read(place[2]))
             except ValueError as error:
                 raise ModelError("%s table: %s" % (PART_NAMES[kind], error))
-
-
-def places_in(path: str) -> "Places":
-    from shared_spec.model_layout import locate
-
-    with open(path, "rb") as file:
-        return {kind: (path,) + place for kind, place in locate(file).items() if kind in PART_NAMES}
-
-
-def place_of(places: "Places", kind: int) -> "tuple[str, int, int] | None":
-    try:
-        return places.get(kind) or places_in(_SHIPPED % PART_NAMES[kind]).get(kind)
-    except OSError:
-        return None

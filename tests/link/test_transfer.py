@@ -15,7 +15,7 @@ LOG = random.Random(1).randbytes(40_000)
 
 
 def stored(made, watch, age):
-    return model_file.unpack(made.storage.read(watch.models.path(watch.models.numbers()[age])))
+    return model_file.unpack(made.storage.read(f"/wristwake-data/model-{watch.models.numbers()[age]}.wwm"))
 
 
 def test_an_upload_resumes_after_a_restart_and_leaves_no_file_behind(joined):

@@ -44,7 +44,7 @@ class Link:
             quiet_ms = ticks_diff(ticks_ms(), self._heard_ms)
             self.busy = quiet_ms < _BUSY_MS or self.stream is not None
             if quiet_ms > _HOST_GONE_MS and not self.busy:
-                from wristwake.link.server import forget_host
+                from wristwake.link.leaving import forget_host
 
                 self._heard_ms = None
                 forget_host(self)

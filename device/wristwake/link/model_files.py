@@ -1,63 +1,75 @@
-"""Compares, merges and describes model files on flash, a few hundred bytes at a time.
-
-A change is staged as the file that a rename will put in force, and its tables' places.
-"""
+"""Compares and merges model files on flash, a piece at a time, while the watch has no tables."""
 
 import os
 
-from shared_spec.model_file import PART_NAMES
-from shared_spec.model_layout import checksum_of, packed, pieces
+from shared_spec.model_file import CONTEXT, GLANCE, PART_NAMES, SENSING
+from shared_spec.model_layout import checksum_of, pieces
+from shared_spec.model_packing import packed
 from shared_spec.portable import TYPE_CHECKING
 from shared_spec.settings import DATA_FOLDER
-from wristwake.model_store import place_of, places_in
+from wristwake.model_places import numbers, path_of, place_of, places_in, places_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from wristwake.model_store import ModelStore, Places
+    from wristwake.model_places import Places
 
 _STAGED = DATA_FOLDER + "/upload-staged.partial"
+_KINDS = GLANCE, SENSING, CONTEXT  # context comes last, since it alone takes its table without a copy
 
 
-def stage_upload(store: "ModelStore", path: str) -> "tuple[str, Places] | None":
-    try:
-        new, old = places_in(path), store.places(store.in_force)
-        changed = any(_summary(new[kind]) != _summary(place_of(old, kind)) for kind in new)
-        # A host that missed the reply sends the same model again, which must not push out the previous one.
-        if not changed and not store.problem:
-            return None
-        old.update(new)
-        if len(old) == len(new):
-            os.rename(path, _STAGED)
-        else:
-            with open(_STAGED, "wb") as file:
-                for data in packed({kind: old[kind][2] for kind in old}, lambda kind: _pieces(old[kind])):
-                    file.write(data)
-        return _STAGED, places_in(_STAGED)
-    finally:
-        if path.rsplit("/", 1)[1] in os.listdir(DATA_FOLDER):
-            os.remove(path)
-
-
-def stage_previous(store: "ModelStore") -> "tuple[str, Places]":
-    if not store.in_force:
+# Returns the file that a rename will put in force, if there is a change, and the tables to install.
+# With no upload, the change is to the previous model.
+def stage(watch: "Any", upload: "str | None") -> "tuple[str | None, list[Any]]":
+    in_force, problem = watch.model_state
+    if upload:
+        try:
+            old = places_of(in_force)
+            if not _merge(upload, dict(old), problem):
+                return None, _to_install(old)
+        finally:
+            _discard(upload)
+        return _STAGED, _to_install(places_in(_STAGED))
+    if not in_force:
         raise ValueError("it runs the shipped model and has no previous one")
-    previous = max([number for number in store.numbers() if number < store.in_force] + [0])
+    previous = max([number for number in numbers() if number < in_force] + [0])
     if not previous:
         open(_STAGED, "wb").close()
-    return store.path(previous) if previous else _STAGED, store.places(previous)
+    return path_of(previous) if previous else _STAGED, _to_install(places_of(previous))
 
 
-def describe(store: "ModelStore") -> "dict[str, object]":
-    uploaded = store.places(store.in_force)
-    parts = {}
-    for kind, name in PART_NAMES.items():
-        summary = _summary(place_of(uploaded, kind))
-        if summary:
-            file = "model-%d.wwm" % store.in_force if kind in uploaded else "shipped/%s.wwm" % name
-            parts[name] = {"uploaded": kind in uploaded, "bytes": summary[0], "crc32": summary[1], "file": file}
-    return {"parts": parts, "can_roll_back": store.in_force > 0, "problem": store.problem}
+# Returns the old tables.
+def abandon(watch: "Any") -> "list[Any]":
+    _discard(_STAGED)
+    return _to_install(places_of(watch.model_state[0]))
+
+
+# A host that missed the reply sends the same model again, which must not push out the previous one.
+def _merge(upload: str, tables: "Places", problem: str) -> bool:
+    new = places_in(upload)
+    if not problem and all(_summary(new[kind]) == _summary(place_of(tables, kind)) for kind in new):
+        return False
+    tables.update(new)
+    if len(tables) == len(new):
+        os.rename(upload, _STAGED)
+    else:
+        with open(_STAGED, "wb") as file:
+            for data in packed({kind: tables[kind][2] for kind in tables}, lambda kind: _pieces(tables[kind])):
+                file.write(data)
+    return True
+
+
+def _to_install(uploaded: "Places") -> "list[Any]":
+    places = [(kind, place_of(uploaded, kind)) for kind in _KINDS]
+    return [(kind, PART_NAMES[kind]) + place for kind, place in places if place]
+
+
+def _discard(path: str) -> None:
+    try:
+        os.remove(path)
+    except OSError:
+        pass  # it was renamed, or never made
 
 
 def _summary(place: "Any") -> "tuple[int, int] | None":

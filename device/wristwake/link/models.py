@@ -1,62 +1,75 @@
-"""Commands that change the model, all parts or none, and say which is running."""
+"""Commands that change the model, all parts or none.
+
+All the old tables go first, changed or not. That makes room for the code that stages the change, and then for the copy
+that a part makes of its new table. The loop does not run until every part has a table again.
+"""
 
 import os
 
 import machine
 
 from shared_spec import protocol
-from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 from shared_spec.portable import TYPE_CHECKING
 from wristwake.link.once import call_once
+from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from wristwake.link import Link
-    from wristwake.model_store import ModelStore, Places
+    from typing import Any
 
-_KINDS = GLANCE, SENSING, CONTEXT  # context comes last, since it alone takes its table without a copy
+    from wristwake.link import Link
 
 
 def commit(link: "Link", _: bytes) -> None:
-    path = call_once("link.upload", "take_upload", link)
-    change = call_once("link.model_files", "stage_upload", link.watch.models, path)
-    if change:
-        _switch(link.watch.models, *change)
+    _switch(link.watch, call_once("link.checksums", "take_upload", link))
 
 
 def rollback(link: "Link", _: bytes) -> None:
-    _switch(link.watch.models, *call_once("link.model_files", "stage_previous", link.watch.models))
-
-
-def state(link: "Link", _: bytes) -> "dict[str, object]":
-    return call_once("link.model_files", "describe", link.watch.models)
+    _switch(link.watch, None)
 
 
 # The parts validate their tables by taking them, so the rename comes last, and a failure puts the old tables back.
-def _switch(store: "ModelStore", path: str, places: "Places") -> None:
-    newest = max(store.numbers() + [0]) + 1
-    old = store.places(store.in_force)
+def _switch(watch: "Any", upload: "str | None") -> None:
+    watch.put_away_models()
     try:
-        _replace(store, places)
-        os.rename(path, store.path(newest))
+        _free_tables(watch)
+        path, tables = call_once("link.model_files", "stage", watch, upload)
+        _install(watch, tables)
+        if path:
+            _put_in_force(watch, path)
     except BaseException:
         try:
-            _replace(store, old)
+            _free_tables(watch)
+            _install(watch, call_once("link.model_files", "abandon", watch))
         except Exception:
-            machine.reset()  # a part has no table, and the flash still holds the old model
-        if path.endswith(".partial"):
-            os.remove(path)
+            machine.reset()  # a part has no table, and the flash still holds a whole model
         raise
-    previous, store.in_force, store.problem = store.in_force, newest, ""
-    for number in store.numbers():
+
+
+def _put_in_force(watch: "Any", path: str) -> None:
+    from wristwake.model_places import numbers, path_of
+
+    unload("model_places", "shared_spec.model_layout")
+    previous, newest = watch.model_state[0], max(numbers() + [0]) + 1
+    os.rename(path, path_of(newest))
+    watch.model_state = newest, ""
+    for number in numbers():
         if number not in (newest, previous):
-            os.remove(store.path(number))
+            os.remove(path_of(number))
 
 
-# All the old tables go first, changed or not, to make room for the copy that a part makes of a new one.
-def _replace(store: "ModelStore", places: "Places") -> None:
-    for kind in _KINDS:
-        store.install_table(kind, None)
-    store.install(places, _KINDS)
+def _free_tables(watch: "Any") -> None:
+    for kind in watch.parts:
+        watch.install_table(kind, None)
 
 
-COMMANDS = {protocol.MODEL_COMMIT: commit, protocol.MODEL_ROLLBACK: rollback, protocol.MODEL_STATE: state}
+def _install(watch: "Any", tables: "Any") -> None:
+    for kind, name, path, at, length in tables:
+        with open(path, "rb") as file:
+            file.seek(at)
+            try:
+                watch.install_table(kind, file.read(length))
+            except ValueError as error:
+                raise ValueError("%s table: %s" % (name, error))
+
+
+COMMANDS = {protocol.MODEL_COMMIT: commit, protocol.MODEL_ROLLBACK: rollback}

@@ -11,4 +11,4 @@ def call_once(module: str, function: str, *arguments: "Any") -> "Any":
     try:
         return getattr(__import__("wristwake." + module, None, None, [function]), function)(*arguments)
     finally:
-        unload(module, "shared_spec.ble", "shared_spec.model_layout")
+        unload(module, "model_places", "shared_spec.ble", "shared_spec.model_layout", "shared_spec.model_packing")

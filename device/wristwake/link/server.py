@@ -8,7 +8,7 @@ import sys
 
 from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING
-from wristwake.unload import unload
+from wristwake.link.once import call_once
 
 if TYPE_CHECKING:
     from typing import Any
@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from wristwake.link import Link
 
 # By a command's high four bits. Each lists its handlers in COMMANDS. One is held at a time, so what must outlast a
-# request belongs on the link.
+# request belongs on the link. leaving.py names them too.
 _MODULES = ("setup", "transfer", "models", "stream", "setup", "checkup", "field", "examination")
+_APART = {protocol.PUT_BEGIN: "upload", protocol.PUT_CHUNK: "upload", protocol.MODEL_STATE: "model_state"}
 
 
 # Returns whether data completed a request.
@@ -48,33 +49,10 @@ def _reply(link: "Link", kind: int, serial: int, payload: bytes) -> bytes:
 def _handler(link: "Link", kind: int) -> "Any":
     commands = link.commands
     if kind not in commands and kind >> 4 < len(_MODULES):
-        name = "wristwake.link." + (
-            "upload" if protocol.PUT_BEGIN <= kind <= protocol.PUT_CHUNK else _MODULES[kind >> 4]
-        )
+        name = "wristwake.link." + _APART.get(kind, _MODULES[kind >> 4])
         if name not in sys.modules:
-            _drop_commands(link)
+            call_once("link.leaving", "drop_commands", link)
         commands = __import__(name, None, None, ["COMMANDS"]).COMMANDS
     if kind not in commands:
         raise ValueError("it does not know command %d; run `companion install` to update it" % kind)
     return commands[kind]
-
-
-def _drop_commands(link: "Link") -> None:
-    for name in _MODULES:
-        if name != "stream" or not link.stream:
-            unload("link." + name)
-    unload("link.upload", "message")
-    link.watch.put_away_models()
-
-
-# Gives back all that serving took. An unfinished upload stays on flash, to be resumed.
-def forget_host(link: "Link") -> None:
-    upload, link.upload, link.answered = link.upload, None, None
-    for carrier in link.carriers:
-        carrier.reader = None
-    _drop_commands(link)
-    unload("link.server", "link.once")
-    if not link.watch.field.radio:
-        unload("shared_spec.protocol")
-    if upload:
-        upload[0].close()

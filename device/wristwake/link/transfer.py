@@ -23,7 +23,7 @@ _FOLDER = const(0x4000)
 # The file appears whole or not at all.
 def file_save(link: "Link", payload: bytes) -> None:
     path = _changeable_path(payload)
-    finished, folder = call_once("link.upload", "take_upload", link), path.rsplit("/", 1)[0]
+    finished, folder = call_once("link.checksums", "take_upload", link), path.rsplit("/", 1)[0]
     if _size(folder) is None:
         os.mkdir(folder)
     os.rename(finished, path)
@@ -52,7 +52,7 @@ def file_read(link: "Link", payload: bytes) -> bytes:
 def file_check(link: "Link", payload: bytes) -> bytes:
     start, length = struct.unpack_from("<IH", payload)
     path = _path(payload[6:])
-    checksum = call_once("link.upload", "stretch_checksum", path, start, min(length, protocol.MAX_CHECK_BYTES))
+    checksum = call_once("link.checksums", "stretch_checksum", path, start, min(length, protocol.MAX_CHECK_BYTES))
     return struct.pack("<II", _size(path), checksum)
 
 

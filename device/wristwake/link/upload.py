@@ -6,15 +6,13 @@ open between chunks, since littlefs copies a block each time that a file is open
 
 import os
 import struct
-from binascii import crc32, hexlify
+from binascii import hexlify
 
 from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING
 from shared_spec.settings import DATA_FOLDER
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from wristwake.link import Link
 
 
@@ -39,7 +37,9 @@ def put_begin(link: "Link", payload: bytes) -> bytes:
 
 
 def put_chunk(link: "Link", payload: bytes) -> None:
-    file, path, size, _ = _begun(link)
+    if not link.upload:
+        raise ValueError("no upload is under way; the watch may have restarted")
+    file, path, size, _ = link.upload
     start, held = struct.unpack_from("<H", payload)[0], file.tell()
     if start + len(payload) - 2 > size:
         raise ValueError("the upload is longer than announced")
@@ -52,34 +52,6 @@ def put_chunk(link: "Link", payload: bytes) -> None:
         file.close()
         os.remove(path)
         raise
-
-
-# Returns the finished file's path, for the caller to rename or remove.
-def take_upload(link: "Link") -> str:
-    file, path, size, checksum = _begun(link)
-    if file.tell() < size:
-        raise ValueError("the upload is truncated: %d bytes of %d" % (file.tell(), size))
-    link.upload = None
-    file.close()
-    if stretch_checksum(path, 0, size) != checksum:
-        os.remove(path)
-        raise ValueError("the upload is damaged: its checksum does not match")
-    return path
-
-
-def stretch_checksum(path: str, start: int, length: int) -> int:
-    checksum = 0
-    with open(path, "rb") as file:
-        file.seek(start)
-        for done in range(0, length, 256):
-            checksum = crc32(file.read(min(256, length - done)), checksum)
-    return checksum
-
-
-def _begun(link: "Link") -> "Any":
-    if not link.upload:
-        raise ValueError("no upload is under way; the watch may have restarted")
-    return link.upload
 
 
 COMMANDS = {protocol.PUT_BEGIN: put_begin, protocol.PUT_CHUNK: put_chunk}
