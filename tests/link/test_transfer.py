@@ -30,6 +30,15 @@ def test_an_upload_resumes_after_a_restart_and_leaves_no_file_behind(joined):
     assert line.bytes_to_watch < 2000 and [name for name in remote.list_files() if "partial" in name] == []
 
 
+def test_a_measurement_outlasts_other_requests(joined):
+    made, watch, line = joined()
+    remote = line.connect()
+    remote.session.request(protocol.MEASURE, b"\x01")
+    remote.settings()
+    made.run_steps(watch, 2)
+    assert remote.session.request_json(protocol.MEASURE)["samples"] > 10
+
+
 def test_a_host_that_has_gone_leaves_no_module_behind(joined):
     made, watch, line = joined()
     made.run_steps(watch, 1)

@@ -67,18 +67,15 @@ class Meter:
             del self.watch.step, self.watch.link.wait
 
 
-_meter: "Any" = None
-
-
 # Starts a measurement if the payload gives its seconds, and reports on the latest.
-def measure(link: "Link", payload: bytes) -> "dict[str, Any]":
-    global _meter
-    if payload and not (_meter and _meter.running):
-        _meter = Meter(link.watch, 1000 * payload[0])
-    if not _meter:
+def measure(link: "Any", payload: bytes) -> "dict[str, Any]":
+    meter = getattr(link, "meter", None)  # kept there, since this module is dropped between requests
+    if payload and not (meter and meter.running):
+        meter = link.meter = Meter(link.watch, 1000 * payload[0])
+    if not meter:
         raise ValueError("no measurement was started")
     names = ("running", "busy_us", "samples", "span_ms", "span_samples", "readings")
-    return {name: getattr(_meter, name) for name in names}
+    return {name: getattr(meter, name) for name in names}
 
 
 def status(link: "Link", _: bytes) -> "dict[str, Any]":

@@ -18,6 +18,8 @@ def drop_commands(link: "Link") -> None:
 # An unfinished upload stays on flash, to be resumed.
 def forget_host(link: "Link") -> None:
     upload, link.upload, link.answered = link.upload, None, None
+    if hasattr(link, "meter"):
+        del link.meter
     for carrier in link.carriers:
         carrier.reader = None
     drop_commands(link)
