@@ -6,6 +6,7 @@ The real drivers run on the fake chips, asleep and dark, with the work of each s
 is charged as one call to C. The motion is from the `shifts` set in DATA, or else simulated.
 """
 
+import json
 import re
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from companion.evaluation.tables import Table
+from companion.link.shorten import private_names
 from companion.recordings.public_sets import load_public
 from companion.virtual.wearer import Wearer
 from tests.targets.interpreters import run_unix
@@ -48,7 +50,13 @@ def count_parts(board, motion, total):
 
 
 def _count(board, motion, batch, by_part):
-    inputs = [board.encode(), motion.tobytes(), str(batch).encode(), b"yes" * by_part]
+    inputs = [
+        board.encode(),
+        motion.tobytes(),
+        str(batch).encode(),
+        b"yes" * by_part,
+        json.dumps(private_names()).encode(),
+    ]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "counts")
         marks = ["--dump-before=getenv", "--zero-before=unsetenv", "--combine-dumps=yes", "--dump-line=no"]

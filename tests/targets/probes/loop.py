@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 from array import array
@@ -58,7 +59,7 @@ class _Follower:
     pass
 
 
-def _count_parts(watch):
+def _count_parts(watch, short):
     loop, context, policy = (sys.modules["wristwake." + name] for name in ("watch", "context", "kernels.policy"))
     follower = _Follower()
     window, follower.gather, follower.follow = watch.follower
@@ -72,7 +73,7 @@ def _count_parts(watch):
         (follower, "follow", "scheduler"),
         (policy, "observe", "policy"),
         (policy, "plan", "policy"),
-        (watch, "_tend", "tend"),
+        (watch, short["_tend"], "tend"),
     ):
         _count_apart(owner, name, part)
     watch.follower = window, follower.gather, follower.follow
@@ -97,7 +98,9 @@ def _boot(hardware):
 
 
 # Runs the loop asleep and dark. With `batch`, the sensor is always asked for that many samples.
-def marked_batches(board, motion, batch, by_part):
+# `short_json` gives the private names as they are installed.
+def marked_batches(board, motion, batch, by_part, short_json):
+    short = json.loads(short_json)
     hardware = Hardware(board.decode(), pixels=False)
     cpu = modules.install(hardware).cpu
     watch = _boot(hardware)
@@ -109,12 +112,13 @@ def marked_batches(board, motion, batch, by_part):
     start = {}
 
     def begin():
-        _unwatch(watch._watchdog, "feed")
-        _unwatch(watch.link.carrier._poller, "ipoll")
+        _unwatch(getattr(watch, short["_watchdog"]), "feed")
+        _unwatch(getattr(watch.link.carrier, short["_poller"]), "ipoll")
         for line in watch.board.buttons:
             _unwatch(line, "value")
-        if watch.board._battery:
-            _unwatch(watch.board._battery, "read_uv")
+        divider = getattr(watch.board, short["_battery"])
+        if divider:
+            _unwatch(divider, "read_uv")
         start.update(batches=cpu.wakes, samples=watch.sample_count)
         _marks[0] = 1
         mark, in_c = _unwatched(lambda: None), id
@@ -125,7 +129,7 @@ def marked_batches(board, motion, batch, by_part):
         mark()  # and before this one, that and a call to C
 
     if by_part:
-        _count_parts(watch)
+        _count_parts(watch, short)
     if int(batch):
         set_batch, samples = watch.imu.set_batch, int(batch)
         watch.imu.can_doze = False
