@@ -211,13 +211,14 @@ class Watch(Hooks):
         imu, glance, hooks, buttons = self.imu, self.glance, self._hooks, self.board.buttons
         read, samples, state, features = imu.read, imu.samples, glance.state, glance.features
         window, gather, follow = self.follower
-        batch = held = backlog = 0
+        decide = judge
+        batch = held = backlog = total = 0
         while True:
             try:
                 count = read()
                 if count > 0:
-                    self.sample_count += count
-                    event = judge(state, glance.specs, glance.forest, features, samples, count)
+                    self.sample_count = total = self.sample_count + count
+                    event = decide(state, glance.specs, glance.forest, features, samples, count)
                     if event:
                         self._act(event)
                     if window is not None:
@@ -246,7 +247,7 @@ class Watch(Hooks):
                         break
                 else:
                     held = 0
-                if self.sample_count >= self.tend_at:
+                if total >= self.tend_at:
                     self._tend()
                     window, gather, follow = self.follower
             except Exception as error:

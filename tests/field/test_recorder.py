@@ -15,8 +15,8 @@ from wristwake.recorder import KEPT_FREE_BYTES
 
 
 def answer_cues(simulation, watch, wearer, scenario):
-    """Looks half a second after each time the screen says so. Returns all that it said."""
-    said = []
+    """Looks half a second after each time the screen says so. Returns all that it said, and when each look began."""
+    said, began_s = [], []
     while watch.field.recorder and watch.field.recorder.log:
         simulation.play(wearer.activity(scenario, 0.2))
         simulation.run_steps(watch, 0.2)
@@ -24,10 +24,10 @@ def answer_cues(simulation, watch, wearer, scenario):
             said.append(watch.screen.message)
             if said[-1].startswith("Look,"):
                 motion = np.concatenate([wearer.activity(scenario, 0.4), wearer.look(scenario, 3.7)[0]])
-                simulation.play(motion)
+                began_s.append(simulation.play(motion))
                 simulation.run_steps(watch, len(motion) / 25)
                 said.append(watch.screen.message)
-    return said
+    return said, began_s
 
 
 def test_the_watch_cues_the_wearer_and_sync_labels_the_looks(joined, tmp_path):
@@ -38,13 +38,14 @@ def test_the_watch_cues_the_wearer_and_sync_labels_the_looks(joined, tmp_path):
     assert watch.screen.message == "1/2 Stand up.\nPress twice to start"
     made.hardware.set_usb_power(False)
     press_in(made, watch, 2)
-    said = answer_cues(made, watch, Wearer(1), "standing")
+    said, began_s = answer_cues(made, watch, Wearer(1), "standing")
     assert "Look, and keep looking\n0:15 left" in said and said[-1].startswith("Done. Next:\n2/2 Carry on")
     press_in(made, watch, 2, then_s=11)
     assert watch.screen.message.startswith("Recording done") and not watch.imu.gyro_on and not watch.faults
 
     looks, context = (each.recording for each in collect(remote, Archive(tmp_path, "w")) if each.kind == "logs")
-    assert [look.in_view_s for look in looks.looks] == pytest.approx([4.1, 13], abs=0.7)
+    first_s, second_s = (look.in_view_s for look in looks.looks)  # a cue waits for a batch, so its time varies
+    assert 3.4 < first_s < 5 and second_s - first_s == pytest.approx(began_s[1] - began_s[0], abs=0.3)
     assert (looks.person, len(looks.run_starts), looks.gyro.shape) == ("Zoë", 1, looks.accel_mg.shape)
     assert [span.name for span in context.contexts] == ["cycling"] and not context.all_looks_labelled
     assert context.recorded_s == pytest.approx(4, abs=0.6) and remote.list_files("plan") == {}
