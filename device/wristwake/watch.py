@@ -121,18 +121,15 @@ class Watch(Hooks):
         if not _parts().may_run(self):
             return
         machine.freq(cpu_hz)
-        lightsleep, imu, screen, passes = machine.lightsleep, self.imu, self.screen, self._loop()
         try:
             self._set_watchdog(_WATCHDOG_MS)
             self.stay_awake()
-            while not self._has_slept:
-                next(passes)
+            for _ in self._loop():
                 self.rest()
-            for _ in passes:
-                if self._awake_ms or screen.needs_cpu:
-                    self.rest()
-                else:
-                    lightsleep(imu.sleep_ms)
+                if self._has_slept:  # the first sleep is a stage of start-up
+                    break
+            for _ in self._loop(machine.lightsleep):
+                self.rest()
         finally:
             self._set_watchdog(_PARKED_WATCHDOG_MS)
             self.darken()
@@ -207,11 +204,12 @@ class Watch(Hooks):
         return not (self._awake_ms or self.screen.lit)
 
     # A generator, because a local costs a fifth of an attribute, and resuming half of a call.
-    def _loop(self) -> "Iterator[None]":
+    # Given `lightsleep`, it sleeps by itself, and yields only while something keeps the watch awake.
+    def _loop(self, lightsleep: "Any" = None) -> "Iterator[None]":
         imu, glance, hooks, buttons = self.imu, self.glance, self._hooks, self.board.buttons
         read, samples, state, features = imu.read, imu.samples, glance.state, glance.features
         window, gather, follow = self.follower
-        decide = judge
+        decide, screen = judge, self.screen
         batch = held = backlog = total = 0
         while True:
             try:
@@ -253,7 +251,10 @@ class Watch(Hooks):
             except Exception as error:
                 self._note_error(error)
             backlog = 0
-            yield
+            if lightsleep is None or self._awake_ms or screen.needs_cpu:
+                yield
+            else:
+                lightsleep(imu.sleep_ms)
 
     def _set_watchdog(self, timeout_ms: int) -> None:
         self.board.watchdog_ms = timeout_ms
