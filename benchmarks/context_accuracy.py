@@ -13,19 +13,19 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from companion.evaluation.context_replay import decide, follow
-from companion.evaluation.context_scoring import SETTLE_S, Score, score
+from companion.evaluation.context.scoring import SETTLE_S, Score, score
 from companion.evaluation.tables import Table
+from companion.parts.context.features import recording_windows
+from companion.parts.context.follow import decide, follow
+from companion.parts.context.names import labelled_spans
+from companion.parts.context.table import ContextModel
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Recording, Span
-from companion.training import context_examples as make
-from companion.training.context_examples import Examples
-from companion.training.context_features import recording_windows
-from companion.training.context_general import Recipe, fit_model, gather_examples
-from companion.training.context_names import labelled_spans
-from companion.training.context_personal import choose_rehearsal, extend
-from companion.training.context_table import ContextModel
-from companion.training.glance_sensor import EMPATICA_E4, Sensor
+from companion.training.context import examples as make
+from companion.training.context.examples import Examples
+from companion.training.context.general import Recipe, fit_model, gather_examples
+from companion.training.context.personal import choose_rehearsal, extend
+from companion.wearer.sensor import EMPATICA_E4, Sensor
 from shared_spec.frame import RATE_HZ
 from wristwake.kernels.network import EVEN_ODDS, STEPS_PER_LOGIT
 

@@ -14,9 +14,9 @@ import numpy as np
 import typer
 from sklearn.datasets import load_iris
 
-from companion.evaluation.context_scoring import Score
+from companion.evaluation.context.scoring import Score
 from companion.evaluation.tables import Table
-from companion.training.context_rows import Rows, cross_validate
+from companion.training.context.rows import Rows, cross_validate
 
 FOLDS, REPEATS = 5, 3
 UTTERANCES_A_SPEAKER = 10  # of each digit, one after another

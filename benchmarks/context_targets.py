@@ -2,7 +2,7 @@
 
     python -m benchmarks.context_targets DATA
 
-Needs Node.js, `npm ci --prefix tests/targets` and qemu-xtensa.
+Needs Node.js, `npm ci --prefix rigs/targets` and qemu-xtensa.
 """
 
 from pathlib import Path
@@ -12,11 +12,11 @@ import typer
 
 from companion.evaluation.tables import Table
 from companion.models import load_model
+from companion.parts.context.features import window_features
 from companion.recordings.public_sets import load_public
-from companion.training.context_features import window_features
+from rigs.probes.context import changes_with_heap_locked, trace, values, window_times_us
+from rigs.targets import compiled, run, xtensa
 from shared_spec.model_file import CONTEXT
-from tests.targets import compiled, run, xtensa
-from tests.targets.probes.context import changes_with_heap_locked, trace, values, window_times_us
 from wristwake.kernels.window import FEATURES, WINDOW_SAMPLES
 
 PIECES, PIECE_SAMPLES, COUNTED_WINDOWS = 10, 320, 3

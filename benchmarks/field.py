@@ -18,11 +18,12 @@ from companion.link.ble import over_adapter
 from companion.recordings.public_sets import load_public
 from companion.virtual.desktop_radio import VirtualAdapter
 from companion.virtual.watch import VirtualWatch
+from rigs import field_cuts as cutting
+from rigs.field_logs import pack_log
+from rigs.fuzzers import field as fuzzing
+from rigs.streaming import stream_for
 from shared_spec.frame import RATE_HZ
 from shared_spec.settings import BOARDS
-from tests.field import cutting, fuzzing
-from tests.field.making import pack_log
-from tests.field.streaming import stream_for
 from wristwake.recorder import KEPT_FREE_BYTES
 
 HOUR_SAMPLES = 3600 * RATE_HZ

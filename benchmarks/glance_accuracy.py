@@ -16,17 +16,17 @@ import typer
 from scipy.spatial import geometric_slerp
 
 from benchmarks.glance_folds import FOLDS, SEALED_FOLD, fold_by_person, fold_model
-from companion.evaluation.detect import detect
 from companion.evaluation.glance import MEASURES, Comparison
 from companion.evaluation.glance_report import build_report
 from companion.evaluation.peers import PEERS
 from companion.evaluation.scoring import by_set, person_of, score, summarise
 from companion.evaluation.tables import Table
 from companion.models import read_model
+from companion.parts.glance.detect import detect
 from companion.recordings.public_sets import load_public
-from companion.training.glance_looks import LEAD_SAMPLES, Backgrounds, recorded_clips
-from companion.training.glance_sensor import EMPATICA_E4
-from companion.virtual.wearer_arm import LYING
+from companion.training.glance.looks import LEAD_SAMPLES, Backgrounds, recorded_clips
+from companion.wearer.arm import LYING
+from companion.wearer.sensor import EMPATICA_E4
 from shared_spec.frame import RATE_HZ
 from shared_spec.model_file import GLANCE
 

@@ -22,9 +22,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from companion.evaluation.scoring import person_of
 from companion.evaluation.tables import Table
+from companion.parts.glance.features import BANK, FeatureReader
 from companion.recordings.public_sets import load_public
-from companion.training.glance_features import BANK, FeatureReader
-from companion.training.glance_sensor import Sensor
+from companion.wearer.sensor import Sensor
 from shared_spec.frame import GYRO_COUNTS_PER_DPS
 
 WINDOW_SAMPLES = 40

@@ -9,8 +9,8 @@ import wristwake.kernels
 from companion.evaluation.scoring import person_of
 from companion.files import cache_folder
 from companion.models import Model
-from companion.training.glance_general import train_general
-from companion.training.glance_rehearsal import save_rehearsal
+from companion.training.glance.general import train_general
+from companion.training.glance.rehearsal import save_rehearsal
 from shared_spec.model_file import GLANCE
 
 RECIPE = ("boosting", "examples", "features", "general", "looks", "rehearsal", "sensor", "table")

@@ -18,9 +18,9 @@ from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Look, Recording
 from companion.recordings.resample import to_samples
 from companion.training.glance import leave_out, tally
-from companion.training.glance_looks import LEAD_SAMPLES, Backgrounds
-from companion.training.glance_personal import train_personal
-from companion.training.glance_rehearsal import load_rehearsal
+from companion.training.glance.looks import LEAD_SAMPLES, Backgrounds
+from companion.training.glance.personal import train_personal
+from companion.training.glance.rehearsal import load_rehearsal
 from companion.virtual.wearer import Wearer
 from shared_spec.frame import RATE_HZ
 

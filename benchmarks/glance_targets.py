@@ -3,7 +3,7 @@
     python -m benchmarks.glance_targets DATA
 
 Checks that features and decisions are identical everywhere, counts Xtensa instructions, and runs each board's whole
-loop for an hour with the heap locked. Needs Node.js, `npm ci --prefix tests/targets` and qemu-xtensa.
+loop for an hour with the heap locked. Needs Node.js, `npm ci --prefix rigs/targets` and qemu-xtensa.
 """
 
 from pathlib import Path
@@ -15,12 +15,12 @@ from companion.evaluation.tables import Table
 from companion.models import load_model
 from companion.recordings.public_sets import load_public
 from companion.virtual.hardware.wiring import BOARDS
+from rigs.probes.glance import screen_changes, trace
+from rigs.probes.steady import allocation
+from rigs.targets import run, xtensa
+from rigs.targets.glance_parity import numba_trace, saturated_motion
 from shared_spec.frame import RATE_HZ
 from shared_spec.model_file import GLANCE
-from tests.targets import run, xtensa
-from tests.targets.glance_parity import numba_trace, saturated_motion
-from tests.targets.probes.glance import screen_changes, trace
-from tests.targets.probes.steady import allocation
 from wristwake.glance import Glance
 
 EXCERPT_SAMPLES = 20 * RATE_HZ

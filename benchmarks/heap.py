@@ -10,8 +10,8 @@ import sys
 
 from companion.evaluation.tables import Table
 from companion.virtual.wearer import Wearer
+from rigs.targets.footprint import GLANCE_ALONE, heap_bytes, xtensa_bytes
 from shared_spec.settings import BOARDS
-from tests.targets.footprint import GLANCE_ALONE, heap_bytes, xtensa_bytes
 
 
 def main(board=None, alone=None):

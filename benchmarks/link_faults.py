@@ -7,10 +7,10 @@ import random
 import sys
 
 from companion.models import load_model
+from rigs.probes import link as probes
+from rigs.targets.interpreters import run_unix
 from shared_spec import model_file
 from shared_spec.model_file import CONTEXT, GLANCE
-from tests.targets.interpreters import run_unix
-from tests.targets.probes import link as probes
 
 
 def main(inputs="1000000"):

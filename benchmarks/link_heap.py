@@ -7,9 +7,9 @@ import sys
 
 from companion.evaluation.tables import Table
 from companion.models import Model
+from rigs.context_models import random_model, table_of
+from rigs.targets.link_peak import live_bytes, retrained_model
 from shared_spec import model_file
-from tests.context.models import random_model, table_of
-from tests.targets.link_peak import live_bytes, retrained_model
 
 
 def largest_model():

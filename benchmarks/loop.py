@@ -19,8 +19,8 @@ from companion.evaluation.tables import Table
 from companion.link.shorten import private_names
 from companion.recordings.public_sets import load_public
 from companion.virtual.wearer import Wearer
-from tests.targets.interpreters import run_unix
-from tests.targets.probes.loop import marked_batches
+from rigs.probes.loop import marked_batches
+from rigs.targets.interpreters import run_unix
 
 BOARDS = ("t-watch-s3", "waveshare-s3-1.28", "m5stickc-plus", "m5stickc-plus2")
 PIECES, PIECE_S = 12, 10

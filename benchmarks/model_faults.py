@@ -7,7 +7,7 @@ from time import process_time
 
 import typer
 
-from tests.shared_spec.fuzzing import fuzz
+from rigs.fuzzers.models import fuzz
 
 
 def main(inputs: int = 1_000_000, seed: int = 0):

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from companion.evaluation.context_replay import follow
-from companion.evaluation.sensing_replay import deep_sleeps
+from companion.evaluation.sensing.replay import deep_sleeps
 from companion.evaluation.tables import Table
 from companion.models import load_model
+from companion.parts.context.follow import follow
 from companion.recordings.public_sets import load_public
 from shared_spec.model_file import CONTEXT
 

@@ -14,15 +14,15 @@ import numpy as np
 import typer
 from scipy import stats
 
-from companion.evaluation.context_replay import follow
-from companion.evaluation.context_scoring import accuracy
+from companion.evaluation.context.scoring import accuracy
 from companion.evaluation.scoring import score
-from companion.evaluation.sensing_replay import gyro_schedule
+from companion.evaluation.sensing.replay import gyro_schedule
 from companion.evaluation.standard_day import with_looks
 from companion.evaluation.tables import Table
+from companion.parts.context.follow import follow
 from companion.recordings.public_sets import load_public
-from companion.training.context_examples import Examples
-from companion.training.context_general import Recipe, fit_model, gather_examples
+from companion.training.context.examples import Examples
+from companion.training.context.general import Recipe, fit_model, gather_examples
 from companion.training.sensing import fit_sensing
 from companion.training.sensing_watch import joined_records
 from companion.virtual.simulation import Simulation

@@ -11,13 +11,13 @@ import typer
 
 from companion.evaluation.tables import Table
 from companion.models import load_model
+from companion.parts.sensing.encoder import encode
 from companion.recordings.sensor_records import join, read_records
 from companion.training.sensing import fit_sensing
-from companion.training.sensing_encoder import encode
+from rigs.probes.sensing import trace
+from rigs.sensing_records import excess_over_search
+from rigs.targets import compiled, run, xtensa
 from shared_spec.model_file import SENSING
-from tests.sensing.making import excess_over_search
-from tests.targets import compiled, run, xtensa
-from tests.targets.probes.sensing import trace
 from wristwake.kernels import policy
 
 ALPHAS = (0.1, 1, 5, 10, 20, 100, 1000)

@@ -12,8 +12,8 @@ from companion.link.usb import open_port
 from companion.models import load_model
 from companion.virtual.simulation import Simulation
 from companion.virtual.watch import VirtualWatch
+from rigs.line import Line
 from shared_spec import model_file
-from tests.link.line import Line
 
 MODEL_BYTES = 12 * 1024
 BYTE_S = 10 / 115200

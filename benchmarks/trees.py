@@ -16,9 +16,9 @@ from everywhereml.sklearn.ensemble import RandomForestClassifier
 from sklearn.datasets import make_classification
 
 from companion.evaluation.tables import Table
-from companion.training.glance_boosting import complete_tree
-from tests.targets.interpreters import run_unix
-from tests.targets.probes.trees import race
+from companion.training.glance.boosting import complete_tree
+from rigs.probes.trees import race
+from rigs.targets.interpreters import run_unix
 
 DEPTH = 8
 

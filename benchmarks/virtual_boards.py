@@ -15,11 +15,11 @@ from pathlib import Path
 
 import numpy as np
 
-from companion.evaluation.detect import detect
 from companion.evaluation.scoring import score
 from companion.evaluation.tables import Table
 from companion.link import connect
 from companion.models import load_model
+from companion.parts.glance.detect import detect
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Recording
 from companion.virtual.hardware.wiring import BOARDS

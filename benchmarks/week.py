@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 
-from companion.evaluation.detect import detect
 from companion.evaluation.scoring import score
 from companion.evaluation.tables import Table
 from companion.field.archive import Archive
@@ -22,6 +21,7 @@ from companion.field.collecting import collect
 from companion.field.learning import improve
 from companion.link import connect
 from companion.models import load_model
+from companion.parts.glance.detect import detect
 from companion.recordings import labels
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Look, Recording
@@ -29,9 +29,9 @@ from companion.recordings.resample import to_samples
 from companion.training.glance import tally
 from companion.virtual.watch import VirtualWatch
 from companion.virtual.wearer import Wearer
+from rigs.field_logs import press_during
 from shared_spec.frame import RATE_HZ
 from shared_spec.model_file import GLANCE
-from tests.field.making import press_during
 
 DAYS, DAY_HOURS, LOOK_EVERY_S = 7, 16, 720
 PRESSES_WHEN_MISSED, PRESSES_WHEN_CAUGHT, WRONG_LABELS = 0.7, 0.1, 0.1

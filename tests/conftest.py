@@ -1,6 +1,7 @@
 """Fixtures for every test: a real MicroPython, and virtual watches whose chips' rules must not be broken."""
 
 import os
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -57,3 +58,35 @@ def simulation():
 
         yield make
         assert [fault for made in checked for fault in made.hardware.rules.report() + made.repl.crashes] == []
+
+
+@pytest.fixture
+def joined(simulation):
+    """Makes (simulation, watch, line) for a board."""
+    from rigs.line import Line
+
+    def join(board="t-watch-s3", line_options=None, **options):
+        made = simulation(board, usb_power=True, **options)
+        watch = made.load("wristwake.watch").Watch()
+        return made, watch, Line(watch, **line_options or {})
+
+    return join
+
+
+@pytest.fixture
+def companion(monkeypatch, capsys, tmp_path):
+    """Runs the command line in a fresh folder, and returns its exit code, stdout and stderr."""
+    from companion.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, answers=""):
+        typed = tmp_path / ".typed"
+        typed.write_text(answers)
+        with typed.open() as keyboard, pytest.raises(SystemExit) as exit:
+            monkeypatch.setattr(sys, "stdin", keyboard)
+            monkeypatch.setattr(sys, "argv", ["companion", *map(str, words)])
+            main()
+        return exit.value.code or 0, *capsys.readouterr()
+
+    return run

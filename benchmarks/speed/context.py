@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from benchmarks.speed.harness import COMMAND_LINE, PYTHON, case, timed
-from companion.evaluation.context_replay import follow
 from companion.models import load_model
+from companion.parts.context.follow import follow
 from companion.recordings.recording import Span
 from companion.training.context import train_context
 from shared_spec.model_file import CONTEXT

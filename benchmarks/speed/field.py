@@ -6,7 +6,7 @@ from companion.field.collecting import collect
 from companion.field.logs import read_log
 from companion.link import connect
 from companion.virtual.watch import VirtualWatch
-from tests.field.making import pack_log
+from rigs.field_logs import pack_log
 
 
 @case("read_log", PYTHON, baseline="lzma, unchecked", longest_s=HOUR_S)

@@ -1,13 +1,13 @@
 from benchmarks.speed.harness import COMMAND_LINE, HOUR_S, MINUTE_S, PYTHON, WATCH, Cost, case, timed
-from companion.evaluation.detect import detect
 from companion.evaluation.glance import Comparison
 from companion.evaluation.peers import PEERS
 from companion.models import load_model
+from companion.parts.glance.detect import detect
 from companion.training.glance import train_glance
+from rigs.probes.glance import time_feeding
+from rigs.targets import interpreters
 from shared_spec.frame import RATE_HZ
 from shared_spec.model_file import GLANCE
-from tests.targets import interpreters
-from tests.targets.probes.glance import time_feeding
 
 _READ = "import polars; polars.read_csv('plain.csv')"
 

@@ -1,7 +1,7 @@
 from benchmarks.speed.harness import COMMAND_LINE, PYTHON, case, timed
 from companion.evaluation.sensing import evaluate_person
 from companion.training.sensing import fit_sensing
-from tests.sensing.making import make_records, write_csv
+from rigs.sensing_records import make_records, write_csv
 
 _COSTS = ("--cost", "status=0,acc=1,gps=20")
 

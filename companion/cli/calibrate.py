@@ -9,14 +9,14 @@ from companion.errors import CompanionError
 
 if TYPE_CHECKING:
     from companion.link import RemoteWatch
-    from companion.link.calibration import Pose
+    from companion.link.setup.calibration import Pose
 
 
 @app.command()
 def calibrate(port: Port = None, ble: Ble = False, as_json: Json = False) -> None:
     """Find the motion sensor's axes from three guided poses, and store them on the watch."""
     from companion.link import connect
-    from companion.link.calibration import measure_axes
+    from companion.link.setup.calibration import measure_axes
 
     with connect(port, ble) as watch:
         status = watch.status()

@@ -21,7 +21,7 @@ def demo(
 
     from rich.console import Console
 
-    from companion.virtual.demo import run_demo
+    from companion.demo import run_demo
 
     console = Console(stderr=as_json, highlight=False, markup=False, emoji=False, soft_wrap=True)
     with tempfile.TemporaryDirectory(prefix="wristwake-demo-") as temporary:

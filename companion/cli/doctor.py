@@ -10,8 +10,8 @@ from companion.cli.app import Ble, Force, Json, Port, app, print_json, tell
 from companion.errors import CompanionError
 
 if TYPE_CHECKING:
-    from companion.link.doctor.bench import Bench
-    from companion.link.doctor.tester import Tester
+    from companion.link.setup.doctor.bench import Bench
+    from companion.link.setup.doctor.tester import Tester
 
 Full = Annotated[bool, typer.Option("--full", help="Also run the guided test, which takes about two minutes.")]
 Only = Annotated[list[str] | None, typer.Option(metavar="STEP", help="Run only this step of the guided test.")]
@@ -37,8 +37,8 @@ def doctor(
 ) -> None:
     """Check the watch, say how to fix what is wrong, and print a report for a bug tracker. Exits 1 on a failure."""
     from companion.files import refuse_overwrite, write_atomically
-    from companion.link.doctor.guided import choose_steps
-    from companion.link.doctor.visit import visit
+    from companion.link.setup.doctor.guided import choose_steps
+    from companion.link.setup.doctor.visit import visit
 
     if retry and ble:
         raise CompanionError("--retry needs the cable. Leave out --ble, or switch the watch off and on instead.")
@@ -64,6 +64,6 @@ def _tester_for(bench: "Bench") -> "Tester":
         from companion.virtual.tester import VirtualTester
 
         return VirtualTester(bench, tell)
-    from companion.link.doctor.tester import TerminalTester
+    from companion.link.setup.doctor.tester import TerminalTester
 
     return TerminalTester(tell)

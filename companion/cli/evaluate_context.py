@@ -37,7 +37,7 @@ def evaluate_context(
     recordings = read_unless_features(paths, options, label)
     warning = ""
     if recordings is None:
-        from companion.training.context_rows import read_rows
+        from companion.training.context.rows import read_rows
 
         assessment = Assessment.of_rows(read_rows(paths, label, ignore or []), loaded.tables[CONTEXT])
     else:
@@ -53,7 +53,7 @@ def evaluate_context(
         typer.echo(assessment.describe())
         assessment.contexts_table().print()
     if report:
-        from companion.evaluation.context_report import build_report
+        from companion.evaluation.context.report import build_report
 
         build_report(assessment, model.name if model else "The shipped model", warning).save(report)
         tell(f"Wrote {report}")

@@ -27,7 +27,7 @@ def evaluate_sensing(
 
     from companion.evaluation.sensing import evaluate_person
     from companion.recordings.sensor_records import parse_costs
-    from companion.training.sensing_sources import gather_records
+    from companion.training.sensing.sources import gather_records
 
     report = choose_report_path(report, "sensing", as_json, force)
     people = list(gather_records(paths, parse_costs(cost or []), time, options))
@@ -41,7 +41,7 @@ def evaluate_sensing(
         if as_json:
             print_json(evaluation.as_json())
     if report:
-        from companion.evaluation import sensing_report
+        from companion.evaluation.sensing import report as sensing_report
 
         if not as_json:
             typer.echo("At equal information loss:")

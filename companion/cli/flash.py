@@ -23,8 +23,8 @@ def flash(
     yes: Yes = False,
 ) -> None:
     """Erase the board and write MicroPython to it, after saving its recordings, models, settings and other files."""
-    from companion.link.firmware import BUILDS, fetch_image, read_image
-    from companion.link.flash import refuse_other_chip, write_firmware
+    from companion.link.setup.firmware import BUILDS, fetch_image, read_image
+    from companion.link.setup.flash import refuse_other_chip, write_firmware
     from companion.link.usb import find_port, virtual_board
 
     check_board(board)
@@ -56,8 +56,8 @@ def flash(
 
 def _save_files(port: str, folder: Path) -> str | None:
     """Returns the board's name, if Wristwake runs on it."""
-    from companion.link.install import back_up
-    from companion.link.repl import NoRepl, open_repl
+    from companion.link.setup.install import back_up
+    from companion.link.setup.repl import NoRepl, open_repl
 
     tell("Looking for files to save.")
     try:

@@ -12,7 +12,7 @@ from companion.errors import CompanionError
 from shared_spec.settings import BOARDS
 
 if TYPE_CHECKING:
-    from companion.link.repl import Repl
+    from companion.link.setup.repl import Repl
 
 Board = Annotated[
     str | None,
@@ -52,10 +52,10 @@ def install(
 ) -> None:
     """Put Wristwake on a board that runs MicroPython, and set its clock. Settings, models and recordings are kept."""
     from companion.link import connect
-    from companion.link import install as steps
     from companion.link.connecting import locate
-    from companion.link.repl import open_repl
-    from companion.link.update import replace, settle
+    from companion.link.setup import install as steps
+    from companion.link.setup.repl import open_repl
+    from companion.link.setup.update import replace, settle
     from companion.link.usb import virtual_board
     from companion.link.zones import ZONE_SETTINGS
 
@@ -102,7 +102,7 @@ def install(
 
 def _agree_on_main(repl: "Repl", saved: dict[str, bytes], yes: bool) -> dict[str, bytes]:
     """The files that make the stock main.py run; none if the maker keeps their own."""
-    from companion.link.install import MAIN, is_stock_main, main_files
+    from companion.link.setup.install import MAIN, is_stock_main, main_files
 
     present = saved.get(MAIN, repl.read(MAIN) if MAIN in repl.sizes else None)
     own = None if present is None or is_stock_main(present) else present
@@ -113,7 +113,7 @@ def _agree_on_main(repl: "Repl", saved: dict[str, bytes], yes: bool) -> dict[str
 
 def _agree_to_restore(repl: "Repl", saved: dict[str, bytes], yes: bool) -> set[str]:
     """Returns the stored models that have to go: a newer one would outrank a restored one, whatever its name."""
-    from companion.link.install import MAIN, is_stock_main
+    from companion.link.setup.install import MAIN, is_stock_main
     from shared_spec.settings import DATA_FOLDER
 
     if not saved:

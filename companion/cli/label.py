@@ -26,9 +26,9 @@ def label(
     import threading
     import webbrowser
 
+    from companion.labelling.decisions import decisions
+    from companion.labelling.server import LabelServer
     from companion.models import load_model
-    from companion.recordings.decisions import decisions
-    from companion.recordings.label_server import LabelServer
     from companion.recordings.read import read_recording
 
     recording = read_recording(file, options)

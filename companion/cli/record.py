@@ -154,7 +154,7 @@ def _plan(path: Path | None, scenarios: list[str], contexts: list[str], minutes:
         return choose(load_sequences(path), scenarios, minutes)
     if path or scenarios:
         raise CompanionError("--context records without sequences. Leave out --scenario and --sequences.")
-    from companion.training.context_table import MAX_NAME_BYTES
+    from companion.parts.context.table import MAX_NAME_BYTES
 
     if any(len(name.encode()) > MAX_NAME_BYTES for name in contexts):
         raise CompanionError(f"The watch holds context names of up to {MAX_NAME_BYTES} bytes. Choose a shorter one.")

@@ -33,10 +33,10 @@ def show(
     from matplotlib import pyplot
 
     from companion.files import refuse_overwrite, write_atomically
+    from companion.labelling.decisions import decisions
+    from companion.labelling.plot import draw
     from companion.models import load_model
-    from companion.recordings.decisions import decisions
-    from companion.recordings.opening import plain_name
-    from companion.recordings.plot import draw
+    from companion.recordings.formats.opening import plain_name
     from companion.recordings.read import read_recording
 
     if out:

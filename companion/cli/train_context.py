@@ -19,7 +19,7 @@ Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A tabl
 
 def read_unless_features(paths: list[Path], options: ReadOptions, label: str | None) -> "list[Recording] | None":
     """None if the files are tables of features."""
-    from companion.recordings.columns import NotMotionError
+    from companion.recordings.formats.columns import NotMotionError
     from companion.recordings.read import read_recordings
 
     try:
@@ -62,8 +62,8 @@ def train_context_command(
     """Add your own contexts to the shipped ones, or train a new model from recordings or a table of features."""
     from companion.files import refuse_overwrite
     from companion.models import Model, read_model
+    from companion.parts.context.table import ContextModel
     from companion.training.context import check_rules, train_context, with_rules
-    from companion.training.context_table import ContextModel
     from shared_spec.model_file import CONTEXT
 
     priorities = {name: _whole(value, "--priority") for name, value in _pairs(priority, "--priority").items()}
@@ -87,7 +87,7 @@ def train_context_command(
                 raise CompanionError("--spectral, --gyro, --activities and --rehearsal need recordings, not a table.")
             fitted, inputs, notes = _from_rows(paths, label, ignore or [], widths, folds, seed)
         else:
-            from companion.training.context_general import HIDDEN, Recipe, train_from_scratch
+            from companion.training.context.general import HIDDEN, Recipe, train_from_scratch
             from companion.training.glance import sources
 
             recipe = Recipe(HIDDEN if widths is None else widths, gyro, spectral, activities, seed)
@@ -112,7 +112,7 @@ def train_context_command(
 def _from_rows(
     paths: list[Path], label: str | None, ignore: list[str], widths: tuple[int, ...] | None, folds: int, seed: int
 ) -> tuple[Any, Any, dict[str, Any]]:
-    from companion.training.context_rows import cross_validate, fit_rows, inputs_of, read_rows
+    from companion.training.context.rows import cross_validate, fit_rows, inputs_of, read_rows
 
     rows = read_rows(paths, label, ignore)
     model = fit_rows(rows, widths, seed)

@@ -32,9 +32,9 @@ def train_glance_command(
     """Teach the shipped model your way of looking, or train a new one from scratch."""
     from companion.files import refuse_overwrite
     from companion.models import Model, read_model
+    from companion.parts.glance.table import describe_features
     from companion.recordings.read import read_recordings
     from companion.training.glance import sources, train_glance
-    from companion.training.glance_table import describe_features
     from shared_spec.model_file import GLANCE
 
     shape = {name: value for name, value in (("trees", trees), ("depth", depth)) if value is not None}
@@ -53,8 +53,8 @@ def train_glance_command(
     tell(f"Training on {looks} looks in {sum(recording.recorded_s for recording in recordings) / 60:,.1f} minutes")
 
     if from_scratch:
-        from companion.training.glance_general import train_general
-        from companion.training.glance_rehearsal import save_rehearsal
+        from companion.training.glance.general import train_general
+        from companion.training.glance.rehearsal import save_rehearsal
 
         general = train_general(recordings, seed=seed, on_step=tell, **shape)
         model = Model({GLANCE: general.model.to_table()}, {"glance": {"trained_on": sources(recordings)}})

@@ -47,7 +47,7 @@ def train_sensing_command(
     from companion.recordings.naming import file_name
     from companion.recordings.sensor_records import join, parse_costs
     from companion.training.sensing import train_general
-    from companion.training.sensing_sources import gather_records, people_in
+    from companion.training.sensing.sources import gather_records, people_in
     from companion.training.sensing_watch import train_personal
     from shared_spec.model_file import SENSING
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from companion.errors import CompanionError
-from companion.recordings.opening import read_toml
+from companion.recordings.formats.opening import read_toml
 
 
 @dataclass(frozen=True)

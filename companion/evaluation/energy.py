@@ -5,10 +5,10 @@ from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 from companion.evaluation.currents import Currents
-from companion.evaluation.detect import Detection
 from companion.evaluation.peers import PEERS
 from companion.evaluation.scoring import TIMEOUT_S, Wakes, score
 from companion.evaluation.tables import Table
+from companion.parts.glance.detect import Detection
 from companion.recordings.recording import Recording
 from shared_spec.frame import RATE_HZ
 from wristwake.kernels.window import WINDOW_SAMPLES

@@ -3,11 +3,11 @@
 import numpy as np
 
 from companion.evaluation.currents import Currents
-from companion.evaluation.detect import detect
 from companion.evaluation.energy import OURS, PARTS, TITLES, Budget, Usage, added_up, our_usage, peer_usages
 from companion.evaluation.glance import Comparison
 from companion.evaluation.report import PEER_COLOURS, Report
 from companion.evaluation.standard_day import has_standard_day, standard_day
+from companion.parts.glance.detect import detect
 from companion.recordings.recording import Recording
 
 

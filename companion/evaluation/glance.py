@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 from companion.errors import CompanionError
-from companion.evaluation.detect import detect
 from companion.evaluation.peers import PEERS
 from companion.evaluation.scoring import (
     Score,
@@ -21,6 +20,7 @@ from companion.evaluation.scoring import (
     summarise,
 )
 from companion.evaluation.tables import Cell, Table, with_interval
+from companion.parts.glance.detect import detect
 from companion.recordings.recording import Recording
 
 OURS = "wristwake"

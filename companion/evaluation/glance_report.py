@@ -13,7 +13,7 @@ from companion.evaluation.intervals import Estimate
 from companion.evaluation.report import OUR_COLOUR, PEER_COLOURS, Report
 from companion.evaluation.scoring import Score, Summary, scenario_of
 from companion.evaluation.tables import Cell, Table
-from companion.training.glance_table import describe_features
+from companion.parts.glance.table import describe_features
 from shared_spec.frame import ONE_G_MG
 
 _SENSITIVITIES = range(0, 101, 10)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from companion.evaluation.context_replay import follow
-from companion.evaluation.detect import detect
 from companion.evaluation.energy import Usage, our_usage
-from companion.evaluation.sensing_replay import deep_sleeps, gyro_schedule
+from companion.evaluation.sensing.replay import deep_sleeps, gyro_schedule
 from companion.models import Model
+from companion.parts.context.features import WINDOW_S
+from companion.parts.context.follow import follow
+from companion.parts.glance.detect import detect
 from companion.recordings.recording import Recording
-from companion.training.context_features import WINDOW_S
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 from wristwake.context import USES_GYRO
 

@@ -21,7 +21,7 @@ from companion.recordings.writer import RecordingWriter
 from shared_spec.frame import RATE_HZ
 
 if TYPE_CHECKING:
-    from companion.recordings.actor import Actor
+    from companion.virtual.actor import Actor
     from companion.virtual.wearer import Wearer
 
 Step = Literal["activity", "look", "lower"]
@@ -64,7 +64,7 @@ def record(
     wrist = wrist or (wearer.wrist if wearer else watch.settings()["wrist"])
     actor = None
     if watch.virtual:
-        from companion.recordings.actor import Actor
+        from companion.virtual.actor import Actor
         from companion.virtual.wearer import Wearer
 
         wearer = wearer or Wearer(random.randrange(1 << 16), wrist)

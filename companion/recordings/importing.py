@@ -5,8 +5,8 @@ from pathlib import Path
 
 from companion.errors import CompanionError
 from companion.recordings import store
+from companion.recordings.formats.opening import plain_name
 from companion.recordings.naming import file_name
-from companion.recordings.opening import plain_name
 from companion.recordings.recording import Recording
 
 

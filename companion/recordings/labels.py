@@ -9,10 +9,10 @@ from typing import Any
 
 from companion.errors import CompanionError
 from companion.files import write_atomically
-from companion.recordings import cells
-from companion.recordings.opening import plain_name
+from companion.recordings.formats import cells
+from companion.recordings.formats.opening import plain_name
+from companion.recordings.formats.tables import LINE, Table, open_table
 from companion.recordings.recording import Look, Recording, Span
-from companion.recordings.tables import LINE, Table, open_table
 
 VERSION = 1
 SUFFIX = ".labels.csv"

@@ -14,7 +14,7 @@ import polars as pl
 
 from companion.errors import CompanionError
 from companion.files import cache_folder, write_atomically
-from companion.recordings import layouts
+from companion.recordings.formats import layouts
 from companion.recordings.recording import Look, Recording, Span
 from shared_spec.frame import RATE_HZ
 

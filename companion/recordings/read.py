@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from companion.errors import CompanionError
-from companion.recordings import labels, layouts, public_sets, store
-from companion.recordings.columns import NotMotionError
-from companion.recordings.motion_table import read_motion
-from companion.recordings.opening import plain_name
+from companion.recordings import labels, public_sets, store
+from companion.recordings.formats import layouts
+from companion.recordings.formats.columns import NotMotionError
+from companion.recordings.formats.motion_table import read_motion
+from companion.recordings.formats.opening import plain_name
+from companion.recordings.formats.tables import open_table
 from companion.recordings.options import ReadOptions
 from companion.recordings.recording import Recording
-from companion.recordings.tables import open_table
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".npy")
 

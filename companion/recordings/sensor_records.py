@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from companion.errors import CompanionError
-from companion.recordings.tables import Table, open_table
+from companion.recordings.formats.tables import Table, open_table
 
 MAX_SENSORS = 16
 MAX_SENSOR_COLUMNS = 128

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from companion.errors import CompanionError
-from companion.recordings import cells
-from companion.recordings.opening import read_toml
+from companion.recordings.formats import cells
+from companion.recordings.formats.opening import read_toml
 
 VERSION = 1
 SHIPPED = Path(__file__).with_name("sequences.toml")

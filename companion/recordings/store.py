@@ -9,9 +9,9 @@ import polars as pl
 from companion.errors import CompanionError
 from companion.files import refuse_overwrite, write_atomically
 from companion.recordings import labels
+from companion.recordings.formats.timing import Timeline, check_length
 from companion.recordings.recording import Recording, Samples
 from companion.recordings.resample import Floats
-from companion.recordings.timing import Timeline, check_length
 from shared_spec.frame import GYRO_COUNTS_PER_DPS, RATE_HZ
 
 VERSION = 1

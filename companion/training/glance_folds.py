@@ -6,7 +6,7 @@ from companion.errors import CompanionError
 from companion.evaluation.scoring import person_of
 from companion.recordings.recording import Recording
 from companion.training.glance import train_glance
-from companion.training.glance_general import train_general
+from companion.training.glance.general import train_general
 from shared_spec.model_file import GLANCE
 
 

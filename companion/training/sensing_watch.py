@@ -8,14 +8,14 @@ import numpy as np
 
 from companion.errors import CompanionError
 from companion.evaluation.sensing import ALPHAS, TRAINING_SHARE, Point, cost_ratio
-from companion.evaluation.sensing_simulation import cost_and_loss, run_watch
 from companion.models import Model, load_model
+from companion.parts.context.features import FEATURE_NAMES, WINDOW_S, recording_windows
+from companion.parts.sensing.encoder import encode
+from companion.parts.sensing.simulation import cost_and_loss, run_watch
+from companion.parts.sensing.table import encoder_of
 from companion.recordings.recording import Recording
 from companion.recordings.sensor_records import LONG_GAP, Records, Sensor, join
-from companion.training.context_features import FEATURE_NAMES, WINDOW_S, recording_windows
 from companion.training.sensing import LEAST_RECORDS, as_model, fit_sensing
-from companion.training.sensing_encoder import encode
-from companion.training.sensing_table import encoder_of
 from shared_spec.model_file import SENSING
 from wristwake.kernels.window import GYRO_AGE
 from wristwake.sensing_table import parse_table

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from companion.link.calibration import POSES
-from companion.link.doctor.bench import Bench
-from companion.link.doctor.tester import Question
+from companion.link.setup.calibration import POSES
+from companion.link.setup.doctor.bench import Bench
+from companion.link.setup.doctor.tester import Question
 from companion.virtual.hardware.wiring import BOARDS
 from companion.virtual.wearer import Wearer
 from shared_spec.frame import ONE_G_MG, RATE_HZ

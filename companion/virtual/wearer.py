@@ -6,7 +6,7 @@ import numpy as np
 
 from companion.recordings.recording import Look, Recording, Samples, Span
 from companion.recordings.resample import to_samples
-from companion.virtual.wearer_arm import LYING, Graft, Motion, Style, draw_style, graft
+from companion.wearer.arm import LYING, Graft, Motion, Style, draw_style, graft
 from shared_spec.frame import ONE_G_MG, RATE_HZ
 
 

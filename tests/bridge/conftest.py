@@ -11,8 +11,6 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from tests.link.conftest import companion  # noqa: F401
-
 USER, PASSWORD = "watch", "pass word#1"
 
 

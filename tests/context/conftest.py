@@ -4,7 +4,6 @@ import pytest
 from companion.models import load_model
 from companion.virtual.wearer import Wearer
 from shared_spec.model_file import CONTEXT
-from tests.link.conftest import companion  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris
 
-from companion.evaluation.context_replay import Timeline, decide, follow, separately
-from companion.evaluation.context_scoring import score
+from companion.evaluation.context.scoring import score
 from companion.link import connect
 from companion.models import Model, read_model
+from companion.parts.context.follow import Timeline, decide, follow, separately
+from companion.parts.context.table import ContextModel
 from companion.recordings.recording import Recording, Span
 from companion.recordings.store import write_recording
 from companion.training.context import train_context
-from companion.training.context_personal import load_rehearsal
-from companion.training.context_table import ContextModel
+from companion.training.context.personal import load_rehearsal
 from companion.virtual.wearer import Wearer
+from rigs.context_models import random_model, table_of
 from shared_spec.model_file import CONTEXT
-from tests.context.models import random_model, table_of
 
 
 def rowing(seconds, seed=0):

@@ -3,13 +3,13 @@ from array import array
 import numpy as np
 import pytest
 
-from companion.evaluation.context_replay import follow
+from companion.parts.context.features import FEATURE_NAMES, recording_windows, window_features
+from companion.parts.context.follow import follow
+from companion.parts.context.table import ContextSpec
 from companion.recordings.recording import Recording
-from companion.training.context_features import FEATURE_NAMES, recording_windows, window_features
-from companion.training.context_table import ContextSpec
-from companion.training.glance_sensor import Sensor
 from companion.virtual.wearer import Wearer
-from tests.context.models import dials
+from companion.wearer.sensor import Sensor
+from rigs.context_models import dials
 from wristwake.context import CHANGED, DECIDED, Context
 from wristwake.kernels.window import ALL_FEATURES, FEATURES, GYRO_AGE
 

@@ -2,15 +2,15 @@ from pathlib import Path
 
 import pytest
 
-from companion.evaluation.context_replay import follow
 from companion.link import connect
 from companion.link.session import Refused
 from companion.models import Model
+from companion.parts.context.features import SPECTRAL_INPUTS
+from companion.parts.context.follow import follow
 from companion.recordings.recording import Recording
-from companion.training.context_features import SPECTRAL_INPUTS
-from companion.training.context_rows import read_rows
+from companion.training.context.rows import read_rows
+from rigs.context_models import random_model, table_of
 from shared_spec.model_file import CONTEXT
-from tests.context.models import random_model, table_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

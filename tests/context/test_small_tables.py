@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from companion.training.context_rows import Rows, fit_rows, inputs_of, score_rows
+from companion.training.context.rows import Rows, fit_rows, inputs_of, score_rows
 
 
 def rows_of(values, labels, people=None):

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from companion.errors import CompanionError
-from companion.evaluation.context_replay import follow
 from companion.models import read_model
+from companion.parts.context.follow import follow
+from companion.parts.context.table import ContextModel, ContextSpec, SensorScale
 from companion.recordings.recording import Recording
-from companion.training.context_table import ContextModel, ContextSpec, SensorScale
+from rigs.context_models import ANY_INPUTS, random_model, table_of
 from shared_spec.model_file import CONTEXT, ModelError
-from tests.context.models import ANY_INPUTS, random_model, table_of
 from wristwake.context import Context
 from wristwake.kernels.network import forward
 

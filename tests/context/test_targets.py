@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from companion.evaluation.context_replay import follow
+from companion.parts.context.features import GYRO_INPUTS, SPECTRAL_INPUTS, recording_windows
+from companion.parts.context.follow import follow
 from companion.recordings.recording import Recording
-from companion.training.context_features import GYRO_INPUTS, SPECTRAL_INPUTS, recording_windows
-from tests.context.models import random_model, table_of
-from tests.targets import TARGETS, compiled, require, run, xtensa
-from tests.targets.probes.context import changes_with_heap_locked, refusal, trace, values
+from rigs.context_models import random_model, table_of
+from rigs.probes.context import changes_with_heap_locked, refusal, trace, values
+from rigs.targets import TARGETS, compiled, require, run, xtensa
 from wristwake.kernels.window import FEATURES, FIRST_SPECTRAL
 
 WITH_GYRO = table_of(random_model(1, (*range(36, 60), *GYRO_INPUTS), sensors=("light",)))

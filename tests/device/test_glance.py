@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companion.evaluation.detect import detect
 from companion.evaluation.scoring import score
 from companion.models import load_model
+from companion.parts.glance.detect import detect
 from companion.virtual.wearer import Wearer
 from shared_spec.model_file import GLANCE, ModelError
 from wristwake.glance import LOWERED, RAISED, TIMED_OUT, Glance

@@ -5,8 +5,8 @@ import pytest
 
 from companion.models import load_model
 from companion.virtual.wearer import Wearer
+from rigs.sensing_records import fitted_model
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
-from tests.sensing.making import fitted_model
 
 ALONE = {"context": "off", "sensing": "off", "journal": "off"}
 MODULES = {

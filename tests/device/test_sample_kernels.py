@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.targets import TARGETS, run
-from tests.targets.probes.samples import convert
+from rigs.probes.samples import convert
+from rigs.targets import TARGETS, run
 
 
 @pytest.mark.parametrize("target", TARGETS)

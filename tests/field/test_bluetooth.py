@@ -15,9 +15,9 @@ from companion.link import ble as link_ble
 from companion.link.ble import NotPaired, over_adapter
 from companion.virtual.desktop_radio import VirtualAdapter
 from companion.virtual.wearer import Wearer
+from rigs.line import glance_model
+from rigs.streaming import stream_for
 from shared_spec import ble, protocol
-from tests.field.streaming import stream_for
-from tests.link.line import glance_model
 
 
 @pytest.fixture

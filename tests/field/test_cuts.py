@@ -1,4 +1,4 @@
-from tests.field.cutting import cut_link_at_every_frame, cut_power_at_every_write
+from rigs.field_cuts import cut_link_at_every_frame, cut_power_at_every_write
 
 
 def test_a_cut_link_neither_loses_nor_doubles_a_recording():

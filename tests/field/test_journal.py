@@ -8,10 +8,10 @@ from companion.field.collecting import collect
 from companion.field.journal import read_journal
 from companion.field.plan import act
 from companion.virtual.wearer import Wearer
+from rigs.field_logs import press_in
+from rigs.probes.journal import journal_allocation
+from rigs.targets import run
 from shared_spec import journal_file
-from tests.field.making import press_in
-from tests.targets import run
-from tests.targets.probes.journal import journal_allocation
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "field"
 

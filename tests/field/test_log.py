@@ -8,11 +8,11 @@ from hypothesis.extra.numpy import arrays
 
 from companion.field.logs import read_log
 from companion.virtual.wearer import Wearer
+from rigs.field_logs import pack_log
+from rigs.fuzzers.field import fuzz
+from rigs.probes.log import packed
+from rigs.targets import compiled, run
 from shared_spec import log_file
-from tests.field.fuzzing import fuzz
-from tests.field.making import pack_log
-from tests.targets import compiled, run
-from tests.targets.probes.log import packed
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "field"
 EXTREMES = np.random.default_rng(0).choice(np.int16([-32768, -1, 0, 32767]), (200, 6))

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from companion.virtual.hardware.assembly import Stopped
+from rigs.field_logs import press_in
 from shared_spec import protocol
-from tests.field.making import press_in
 
 PEER = b"\x01\x02\x03\x04\x05\x06"
 BONDS = "/wristwake-data/bonds.json"

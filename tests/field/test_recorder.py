@@ -10,7 +10,7 @@ from companion.field.plan import act, encode_plan, load_plan
 from companion.link import connect
 from companion.recordings.sequences import Sequence, context_sequence, load_sequences
 from companion.virtual.wearer import Wearer
-from tests.field.making import press, press_in
+from rigs.field_logs import press, press_in
 from wristwake.recorder import KEPT_FREE_BYTES
 
 

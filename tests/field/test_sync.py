@@ -16,10 +16,10 @@ from companion.models import Model, load_model
 from companion.recordings.read import read_recordings
 from companion.training.glance import tally
 from companion.virtual.wearer import Wearer
+from rigs.field_cuts import EARLIER, FIXTURES, stored_files
+from rigs.field_logs import pack_log, press, press_during
+from rigs.line import glance_model
 from shared_spec.model_file import GLANCE
-from tests.field.cutting import EARLIER, FIXTURES, stored_files
-from tests.field.making import pack_log, press, press_during
-from tests.link.line import glance_model
 
 LOGS = "/wristwake-data/logs/"
 

@@ -11,11 +11,11 @@ import pytest
 
 from companion.errors import CompanionError
 from companion.link import connect
-from companion.link.calibration import POSES, axes_setting, upward_axis
+from companion.link.setup.calibration import POSES, axes_setting, upward_axis
 from companion.link.zones import zone_settings
 from companion.virtual.hardware import wiring
+from rigs.line import glance_model
 from shared_spec.settings import turn_axes
-from tests.link.line import glance_model
 
 
 def test_upload_asks_before_a_worse_model_and_rolls_back(virtual_watch, companion, tmp_path):

@@ -4,10 +4,10 @@ from importlib import import_module
 
 import pytest
 
-from companion.link.condense import _constants, condense
-from companion.link.install import build_library
-from companion.link.shorten import DOCUMENTED_MODULES, private_names, shorten
-from tests.targets.compiled import device_sources, installed_source
+from companion.link.setup.condense import _constants, condense
+from companion.link.setup.install import build_library
+from companion.link.setup.shorten import DOCUMENTED_MODULES, private_names, shorten
+from rigs.targets.compiled import device_sources, installed_source
 
 SOURCE = """
 from shared_spec.portable import TYPE_CHECKING, const

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companion.link.doctor.checks import Check
-from companion.link.doctor.report import Report
+from companion.link.setup.doctor.checks import Check
+from companion.link.setup.doctor.report import Report
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 def brief_pauses(monkeypatch):
     """These watches run at twenty times our speed."""
     clock = SimpleNamespace(time=time.time, monotonic=time.monotonic, sleep=lambda seconds: time.sleep(seconds / 15))
-    monkeypatch.setattr("companion.link.doctor.health.time", clock)
+    monkeypatch.setattr("companion.link.setup.doctor.health.time", clock)
 
 
 def checks_of(printed):
@@ -97,9 +97,9 @@ def test_a_watch_stopped_at_the_repl_says_where_and_can_be_tried_again(virtual_w
 
 
 def test_a_reboot_loop_is_named(virtual_watch, companion, monkeypatch):
-    monkeypatch.setattr("companion.link.doctor.bench.PATIENCE_S", 0.3)
-    monkeypatch.setattr("companion.link.doctor.stages._LISTEN_S", 1)
-    monkeypatch.setattr("companion.link.repl.PATIENCE_S", 1)
+    monkeypatch.setattr("companion.link.setup.doctor.bench.PATIENCE_S", 0.3)
+    monkeypatch.setattr("companion.link.setup.doctor.stages._LISTEN_S", 1)
+    monkeypatch.setattr("companion.link.setup.repl.PATIENCE_S", 1)
     main = b"import sys, time\ntime.sleep(1)\nsys.exit()"
     virtual = virtual_watch("generic", strict=False, speed=20, files={"/main.py": main})
     code, out, _ = companion("doctor", "--port", virtual.port)

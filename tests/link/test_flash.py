@@ -6,11 +6,12 @@ from functools import partial
 import pytest
 
 from companion.errors import CompanionError
-from companion.link import connect, firmware
-from companion.link.flash import write_firmware
-from companion.link.install import build_library
+from companion.link import connect
+from companion.link.setup import firmware
+from companion.link.setup.flash import write_firmware
+from companion.link.setup.install import build_library
+from rigs.line import glance_model
 from shared_spec.settings import BOARDS
-from tests.link.line import glance_model
 from tests.link.rom_loader import RomLoader, firmware_image
 
 S3_FILE = "ESP32_GENERIC_S3-SPIRAM_OCT-20260824-v1.29.0.bin"
@@ -59,7 +60,7 @@ def test_flash_saves_the_watchs_files_and_install_restores_them(virtual_watch, c
 
 
 def test_a_new_board_gets_the_image_at_its_chips_offset(companion, downloads, monkeypatch):
-    monkeypatch.setattr("companion.link.repl.PATIENCE_S", 0.1)
+    monkeypatch.setattr("companion.link.setup.repl.PATIENCE_S", 0.1)
     (downloads / "ESP32_GENERIC-20260824-v1.29.0.bin").write_bytes(image := firmware_image("esp32"))
     with RomLoader("esp32") as chip:
         code, _, err = companion("flash", "--port", chip.port, answers="generic\ny\n")

@@ -10,11 +10,11 @@ import weakref
 import pytest
 
 from companion.link import LinkLost, connect
-from companion.link.doctor.bench import Bench
-from companion.link.doctor.guided import STEPS, guide
-from companion.link.doctor.report import Report
-from companion.link.doctor.tester import Question, TerminalTester
 from companion.link.package import device_files
+from companion.link.setup.doctor.bench import Bench
+from companion.link.setup.doctor.guided import STEPS, guide
+from companion.link.setup.doctor.report import Report
+from companion.link.setup.doctor.tester import Question, TerminalTester
 from companion.virtual.hardware import wiring
 from companion.virtual.tester import VirtualTester
 from shared_spec import protocol
@@ -164,7 +164,7 @@ def test_a_port_that_is_gone_for_a_while_is_waited_for_and_another_watch_is_pass
     with Bench(virtual.port) as bench:
         known = bench.watch.info.id
         ports = ["no-such-port", stranger.port, "no-such-port", virtual.port]
-        monkeypatch.setattr("companion.link.doctor.bench.connect", lambda _: connect(ports.pop(0)))
+        monkeypatch.setattr("companion.link.setup.doctor.bench.connect", lambda _: connect(ports.pop(0)))
         virtual.pull_cable()
         bench.regain(lambda: bool(ports))
         assert not ports and bench.watch.info.id == known and bench.watch.settings()
@@ -173,7 +173,7 @@ def test_a_port_that_is_gone_for_a_while_is_waited_for_and_another_watch_is_pass
 
 
 def test_a_person_answers_at_the_keyboard(virtual_watch, companion, monkeypatch):
-    monkeypatch.setattr("companion.link.doctor.health._MEASURE_S", 2)
+    monkeypatch.setattr("companion.link.setup.doctor.health._MEASURE_S", 2)
     port = virtual_watch(speed=20).port
     code, out, err = companion("doctor", "--port", port, "--only", "picture", "--only", "axes", answers="y\nn\ns\n")
     assert code == 1 and "red, green and blue" in err

@@ -13,12 +13,12 @@ from mpremote.transport import TransportError
 
 from companion.errors import CompanionError
 from companion.link import connect
-from companion.link.install import build_library
 from companion.link.package import main_file, released
+from companion.link.setup.install import build_library
 from companion.virtual.hardware import wiring
 from companion.virtual.wearer import Wearer
+from rigs.line import glance_model
 from shared_spec import startup
-from tests.link.line import glance_model
 
 ROOT = Path(__file__).parents[2]
 OWN_MAIN = b"print('mine')\n"
@@ -117,7 +117,7 @@ def test_a_watch_that_loses_power_while_its_files_change_places_finishes_by_itse
         virtual.advance(20)
         raise TransportError("no answer")
 
-    monkeypatch.setattr("companion.link.update._finish", cut_power)
+    monkeypatch.setattr("companion.link.setup.update._finish", cut_power)
     assert "Lost the watch" in companion("install", "--port", virtual.port, "--keep-main")[2]
     assert virtual.console.count(b"finishing an install") == 2
     virtual.advance(3)
@@ -127,7 +127,7 @@ def test_a_watch_that_loses_power_while_its_files_change_places_finishes_by_itse
 def test_a_board_that_keeps_restarting_is_stopped_and_installed(
     virtual_watch, companion, most_of_the_library, monkeypatch
 ):
-    monkeypatch.setattr("companion.link.repl.PATIENCE_S", 2)
+    monkeypatch.setattr("companion.link.setup.repl.PATIENCE_S", 2)
     # Deaf for most of each round, as the ROM and the test of the PSRAM are.
     loop = b"from time import sleep_ms\nimport machine, micropython\nmicropython.kbd_intr(-1)\nsleep_ms(900)\n"
     loop += b"micropython.kbd_intr(3)\nsleep_ms(200)\nmachine.reset()"

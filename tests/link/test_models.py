@@ -6,12 +6,12 @@ import pytest
 from companion.link import Refused, transfer
 from companion.models import Model, load_model
 from companion.virtual.hardware.assembly import Stopped
+from rigs import targets
+from rigs.line import glance_model
+from rigs.probes import link as probes
+from rigs.targets.link_peak import retrained_model
 from shared_spec import model_file, protocol
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
-from tests import targets
-from tests.link.line import glance_model
-from tests.targets.link_peak import retrained_model
-from tests.targets.probes import link as probes
 
 
 class Part:

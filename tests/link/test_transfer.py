@@ -5,11 +5,11 @@ import pytest
 from companion.errors import CompanionError
 from companion.link import LinkLost, Refused
 from companion.models import Model
+from rigs import targets
+from rigs.line import Line, glance_model
+from rigs.probes import link as probes
 from shared_spec import model_file, protocol
 from shared_spec.model_file import GLANCE
-from tests import targets
-from tests.link.line import Line, glance_model
-from tests.targets.probes import link as probes
 
 LOG = random.Random(1).randbytes(40_000)
 

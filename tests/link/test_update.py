@@ -11,10 +11,10 @@ from mpremote.transport import TransportExecError
 from mpremote.transport_serial import SerialTransport
 
 from companion.errors import CompanionError
-from companion.link import install
 from companion.link.package import library_files
-from companion.link.repl import Repl
-from companion.link.update import replace, settle
+from companion.link.setup import install
+from companion.link.setup.repl import Repl
+from companion.link.setup.update import replace, settle
 
 FEW = ("shared_spec/__init__.py", "shared_spec/portable.py", "wristwake/__init__.py", "wristwake/kernels/trees.py")
 THEIRS = {"/lib/wristwake/boards/mine.py": b"pass", "/lib/wristwake/boards/built.mpy": b"M\x06\0\x1f\1\0\x10built.py\0"}

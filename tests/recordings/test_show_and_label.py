@@ -10,8 +10,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from companion.errors import CompanionError
-from companion.recordings.label_server import LabelServer
-from companion.recordings.plot import envelope
+from companion.labelling.plot import envelope
+from companion.labelling.server import LabelServer
 from companion.recordings.read import read_recording
 from companion.recordings.recording import Look, Recording, Span
 from companion.recordings.store import write_recording

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from companion.errors import CompanionError
-from companion.recordings import table_shape, tables
+from companion.recordings.formats import table_shape, tables
 from companion.recordings.options import ReadOptions
 from companion.recordings.read import read_recording, read_recordings
 from companion.recordings.recording import Look, Span

@@ -6,16 +6,15 @@ import pytest
 
 from companion.errors import CompanionError
 from companion.evaluation.currents import choose_currents
-from companion.evaluation.detect import detect
 from companion.evaluation.energy import OURS, Budget, Usage, estimate, our_usage, peer_usages, radio_s_a_day
 from companion.evaluation.standard_day import standard_day
 from companion.models import load_model
+from companion.parts.glance.detect import detect
 from companion.recordings.recording import Recording
 from companion.recordings.store import write_recording
 from companion.virtual.wearer import Wearer
 from shared_spec.model_file import GLANCE
 from shared_spec.settings import BOARDS
-from tests.link.conftest import companion  # noqa: F401
 
 
 def test_a_day_by_hand():
@@ -76,7 +75,7 @@ def test_the_standard_day_has_its_hours_and_looks():
     assert day.looks_s == pytest.approx(16 * 5 * 3, rel=0.3)
 
 
-def test_replay_labels_its_estimate_and_takes_measured_currents(companion, tmp_path):  # noqa: F811
+def test_replay_labels_its_estimate_and_takes_measured_currents(companion, tmp_path):
     write_recording(Wearer(0).perform("desk", 30), tmp_path / "a.csv")
     (tmp_path / "mine.toml").write_text("sleep_ma = 1.25\nbattery_mah = 1000\n")
     out = companion("replay", "a.csv", "--json", "--board", "m5stickc-plus2", "--currents", "mine.toml")[1]

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from companion.evaluation.sensing_simulation import run_watch
 from companion.models import load_model, read_model
-from companion.training.sensing_encoder import encode
+from companion.parts.sensing.encoder import encode
+from companion.parts.sensing.simulation import run_watch
+from rigs.probes import sensing as probes
+from rigs.sensing_records import excess_over_search, fitted_model, make_records
+from rigs.targets import compiled, require, run, xtensa
 from shared_spec.model_file import SENSING, ModelError
-from tests.sensing.making import excess_over_search, fitted_model, make_records
-from tests.targets import compiled, require, run, xtensa
-from tests.targets.probes import sensing as probes
 from wristwake.kernels import policy
 from wristwake.sensing import METHODS, Sensing
 

@@ -3,17 +3,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from companion.evaluation.context_replay import follow
 from companion.evaluation.scoring import score
-from companion.evaluation.sensing_replay import deep_sleeps
+from companion.evaluation.sensing.replay import deep_sleeps
 from companion.models import load_model
+from companion.parts.context.features import GYRO_INPUTS
+from companion.parts.context.follow import follow
+from companion.parts.context.table import ContextModel, ContextSpec
 from companion.recordings.recording import Recording
-from companion.training.context_features import GYRO_INPUTS
-from companion.training.context_table import ContextModel, ContextSpec
 from companion.virtual.hardware.chip import Chip
 from companion.virtual.wearer import Wearer
+from rigs.sensing_records import fitted_model
 from shared_spec.model_file import CONTEXT, SENSING
-from tests.sensing.making import fitted_model
 from wristwake.kernels.window import GYRO_AGE
 
 

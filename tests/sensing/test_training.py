@@ -6,20 +6,19 @@ import pytest
 from scipy import stats
 
 from companion.errors import CompanionError
-from companion.evaluation.ranks import compare_ranks, pareto_ranks
 from companion.evaluation.sensing import METHODS, Point, cost_ratio, evaluate_person
-from companion.evaluation.sensing_simulation import held_records, run_rachuri, run_watch
+from companion.evaluation.sensing.ranks import compare_ranks, pareto_ranks
 from companion.models import load_model, read_model
+from companion.parts.sensing.encoder import Encoded, divergence, encode
+from companion.parts.sensing.simulation import held_records, run_rachuri, run_watch
+from companion.parts.sensing.table import encoder_of
 from companion.recordings.sensor_records import parse_costs, read_records
 from companion.recordings.store import write_recording
-from companion.training.sensing_encoder import Encoded, divergence, encode
-from companion.training.sensing_lasso import extend, fit_lasso
-from companion.training.sensing_table import encoder_of
+from companion.training.sensing.lasso import extend, fit_lasso
 from companion.training.sensing_watch import runs_on_recordings, train_sensing
 from companion.virtual.wearer import Wearer
+from rigs.sensing_records import fitted_model, make_records, write_csv
 from shared_spec.model_file import SENSING
-from tests.link.conftest import companion  # noqa: F401
-from tests.sensing.making import fitted_model, make_records, write_csv
 
 COSTS = {"status": 0, "acc": 1, "gps": 20}
 OPTIONS = ["--cost", "status=0", "--cost", "acc=1,gps=20"]
@@ -129,7 +128,7 @@ def test_a_bad_cost_is_refused(option):
         parse_costs([option])
 
 
-def test_the_commands(companion, tmp_path):  # noqa: F811
+def test_the_commands(companion, tmp_path):
     path = write_csv(make_records(300), tmp_path / "me.csv")
     assert "--cost" in companion("train", "sensing", path)[2]
     code, out, _ = companion("train", "sensing", path, *OPTIONS, "--json")
@@ -147,7 +146,7 @@ def test_the_commands(companion, tmp_path):  # noqa: F811
     assert "Nemenyi" in (page := (tmp_path / "report.html").read_text()) and "1.685" in page
 
 
-def test_a_short_recording_refines_the_shipped_policy(companion, tmp_path):  # noqa: F811
+def test_a_short_recording_refines_the_shipped_policy(companion, tmp_path):
     wearer, shipped = Wearer(0), load_model()
     recording = wearer.perform("desk", 10)
     recording.accel_mg = np.concatenate([wearer.activity(name, 60) for name in ("desk", "walking", "couch") * 3])

@@ -3,15 +3,15 @@ from functools import cache
 import numpy as np
 import pytest
 
-from companion.evaluation.detect import detect
 from companion.models import load_model
-from companion.training.glance_features import BANK, with_operands
-from companion.training.glance_table import Forest, GlanceModel
+from companion.parts.glance.detect import detect
+from companion.parts.glance.features import BANK, with_operands
+from companion.parts.glance.table import Forest, GlanceModel
 from companion.virtual.wearer import Wearer
+from rigs.probes.glance import screen_changes, trace, traces
+from rigs.targets import TARGETS, run
+from rigs.targets.glance_parity import numba_trace, saturated_motion
 from shared_spec.model_file import GLANCE
-from tests.targets import TARGETS, run
-from tests.targets.glance_parity import numba_trace, saturated_motion
-from tests.targets.probes.glance import screen_changes, trace, traces
 
 
 @cache

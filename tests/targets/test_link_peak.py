@@ -1,8 +1,8 @@
 import pytest
 
-from tests.targets import link_peak, require
-from tests.targets.interpreters import run_wasm
-from tests.targets.probes.visit import passing_buffer
+from rigs.probes.visit import passing_buffer
+from rigs.targets import link_peak, require
+from rigs.targets.interpreters import run_wasm
 
 
 def test_the_measure_sees_a_buffer_that_lives_for_part_of_a_statement_and_no_garbage():

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from companion.virtual.wearer import Wearer
-from tests.targets import footprint, require, run
-from tests.targets.glance_parity import saturated_motion
-from tests.targets.interpreters import run_wasm
-from tests.targets.probes.steady import allocation
+from rigs.probes.steady import allocation
+from rigs.targets import footprint, require, run
+from rigs.targets.glance_parity import saturated_motion
+from rigs.targets.interpreters import run_wasm
 
 # Between them, these have every motion sensor, panel and power chip.
 BOARDS = ["t-watch-s3", "t-watch-2020-v3", "waveshare-s3-1.28", "m5stickc-plus"]

@@ -4,8 +4,8 @@ from array import array
 
 import pytest
 
-from tests.targets import require
-from tests.targets.xtensa import Processor
+from rigs.targets import require
+from rigs.targets.xtensa import Processor
 
 SOURCE = """
 @micropython.viper

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from companion.training.glance_features import BANK, FeatureReader, decode_specs, encode_specs
+from companion.parts.glance.features import BANK, FeatureReader, decode_specs, encode_specs
 from companion.virtual.wearer import Wearer
 from wristwake.kernels import features as bank
 

@@ -11,15 +11,15 @@ from typer.testing import CliRunner
 from companion.cli.main import app
 from companion.errors import CompanionError
 from companion.models import Model, load_model, read_model
+from companion.parts.glance.table import GlanceModel
 from companion.recordings.recording import Recording
 from companion.recordings.store import write_recording
 from companion.training.glance import leave_out, tally, train_glance
-from companion.training.glance_boosting import complete_tree
-from companion.training.glance_general import train_general
-from companion.training.glance_rehearsal import load_rehearsal
-from companion.training.glance_sensor import EMPATICA_E4
-from companion.training.glance_table import GlanceModel
+from companion.training.glance.boosting import complete_tree
+from companion.training.glance.general import train_general
+from companion.training.glance.rehearsal import load_rehearsal
 from companion.virtual.wearer import Wearer
+from companion.wearer.sensor import EMPATICA_E4
 from shared_spec.model_file import GLANCE
 
 SHIPPED = load_model().tables[GLANCE]

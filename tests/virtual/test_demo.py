@@ -3,10 +3,10 @@ import io
 import pytest
 from rich.console import Console
 
+from companion import demo
 from companion.errors import CompanionError
 from companion.models import read_model
 from companion.recordings.read import read_recording
-from companion.virtual import demo
 
 
 def test_the_demo_records_trains_uploads_and_catches_glances(tmp_path, monkeypatch):

@@ -1,0 +1,77 @@
+"""How much of the labelled time a context model names rightly, and how soon it follows a change."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from companion.parts.context.follow import Timeline
+from companion.parts.context.names import context_of, labelled_spans
+from companion.recordings.recording import Recording
+from shared_spec.frame import RATE_HZ
+
+SETTLE_S = 20.0
+_TICK_S = 1.0
+
+
+@dataclass
+class Score:
+    """`seconds` by (label, name shown). A delay is infinite if the right name never showed."""
+
+    seconds: Counter[tuple[str, str]] = field(default_factory=Counter)
+    delays_s: list[float] = field(default_factory=list)
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(self.seconds + other.seconds, self.delays_s + other.delays_s)
+
+    @property
+    def total_s(self) -> int:
+        return self.seconds.total()
+
+    @property
+    def right_s(self) -> int:
+        return sum(seconds for (label, shown), seconds in self.seconds.items() if is_right(label, shown))
+
+    @property
+    def accuracy(self) -> float:
+        return self.right_s / self.total_s if self.total_s else float("nan")
+
+    def of(self, *labels: str) -> "Score":
+        """Only the time with these labels, or in these contexts."""
+        wanted = set(labels)
+        return Score(Counter({key: n for key, n in self.seconds.items() if wanted & {key[0], context_of(key[0])}}))
+
+    def share_shown(self, *names: str) -> float:
+        return sum(seconds for (_, shown), seconds in self.seconds.items() if shown in names) / max(self.total_s, 1)
+
+
+def is_right(label: str, shown: str) -> bool:
+    return shown in (label, context_of(label))
+
+
+def score(recording: Recording, timeline: Timeline, settle_s: float = SETTLE_S) -> Score:
+    """Every second of each labelled span after its first `settle_s`, gaps apart. `unknown` is wrong."""
+    result, before = Score(), None
+    starts_s = np.array([start_s for _, start_s in recording.run_starts])
+    ends_s = starts_s + np.diff([*(index for index, _ in recording.run_starts), len(recording.accel_mg)]) / RATE_HZ
+    for span in sorted(labelled_spans(recording), key=lambda span: span.from_s):
+        ticks_s = np.arange(span.from_s + settle_s, span.to_s, _TICK_S)
+        ticks_s = ticks_s[ticks_s < ends_s[np.searchsorted(starts_s, ticks_s, "right") - 1]]
+        for choice, count in zip(*np.unique(timeline.at(ticks_s), return_counts=True), strict=True):
+            result.seconds[span.name, timeline.names[choice]] += int(count)
+        name = span.name if span.name in timeline.names else context_of(span.name)
+        if name != before and name in timeline.names and span.to_s - span.from_s > settle_s:
+            during = (timeline.times_s > span.from_s) & (timeline.times_s <= span.to_s)
+            shown_s = timeline.times_s[during & (timeline.choices == timeline.names.index(name))]
+            result.delays_s.append(float(shown_s[0] - span.from_s) if len(shown_s) else float("inf"))
+        before = name
+    return result
+
+
+def total(recordings: Sequence[Recording], timelines: Sequence[Timeline], settle_s: float = SETTLE_S) -> Score:
+    return sum((score(*pair, settle_s) for pair in zip(recordings, timelines, strict=True)), Score())
+
+
+def accuracy(recordings: Sequence[Recording], timelines: Sequence[Timeline]) -> float:
+    return total(recordings, timelines).accuracy

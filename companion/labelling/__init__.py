@@ -1,0 +1,1 @@
+"""Seeing a recording beside the watch's decisions, and labelling it."""

@@ -1,0 +1,1 @@
+"""Flashing a board, installing on it, and checking it."""

@@ -1,0 +1,1 @@
+"""Context on a desktop: its table, its features, and the watch's network."""

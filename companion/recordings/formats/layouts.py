@@ -1,0 +1,147 @@
+"""Single files of the public wrist sets, as their publishers lay them out.
+
+The publishers do not state their axes; each conversion to the watch's frame was inferred from postures in the data.
+"""
+
+import io
+import re
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from companion.recordings.formats.opening import opened, read_bytes
+from companion.recordings.formats.units import GYRO_COUNTS_PER_UNIT, GYRO_LIMIT, MG_PER_UNIT
+from companion.recordings.recording import Recording, Samples, Span
+from companion.recordings.resample import Floats, RunStarts, resample, to_samples
+from shared_spec.frame import ONE_G_MG, RATE_HZ
+
+Reader = Callable[[Path], Recording]
+
+_WISDM_HANDLING_S = 5.0  # a block often starts with the watch being handled
+WISDM_ACTIVITIES = {
+    "A": "walking", "B": "jogging", "C": "stairs", "D": "sitting", "E": "standing", "F": "typing",
+    "G": "brushing teeth", "H": "eating soup", "I": "eating chips", "J": "eating pasta", "K": "drinking",
+    "L": "eating a sandwich", "M": "kicking", "O": "playing catch", "P": "dribbling", "Q": "writing",
+    "R": "clapping", "S": "folding clothes",
+}  # fmt: skip
+_ICHI_RATE_HZ = 100
+_ICHI_ZERO = np.array([129, 128, 124], np.float32)
+_ICHI_COUNTS_PER_G = 32.4
+_ICHI_STATES = {1: "asleep", 2: "asleep", 3: "asleep", 5: "asleep", 6: "awake", 7: "awake"}
+
+
+def reader_for(path: Path) -> Reader | None:
+    """The reader whose layout the file starts with, if any."""
+    with opened(path, "rb") as file:
+        start = file.read(200)
+    signatures = {
+        rb"accel_time_list,accel_x_list,accel_y_list,accel_z_list\s": read_weda,
+        rb"x_mg,y_mg,z_mg\s": read_pebble,
+        rb"\d+,[A-S],\d+(,[-\d.E]+){3};": read_wisdm,
+        rb"(\d{10}\.\d+), ?\1, ?\1\s+([\d.]+), ?\2, ?\2\s": read_empatica,
+        rb"(?s)\x93NUMPY.*'gt'": read_ichi,
+    }
+    return next((reader for signature, reader in signatures.items() if re.match(signature, start)), None)
+
+
+def is_gyro_partner(path: Path) -> bool:
+    """Whether this is a gyroscope file that is read along with its accelerometer file."""
+    weda = path.with_name(path.name.replace("_gyro.", "_accel."))
+    return (weda != path and weda.exists()) or "_gyro_watch." in path.name
+
+
+def read_weda(path: Path) -> Recording:
+    """WEDA-FALL: m/s², with the gyroscope in a file alongside. Stamps come in bursts, so samples are spaced evenly."""
+    accel = pl.read_csv(read_bytes(path), infer_schema_length=None).to_numpy()
+    times_s = np.linspace(0, accel[-1, 0] - accel[0, 0], len(accel))
+    recording = Recording(path.name, to_samples(resample(times_s, accel[:, 1:])[0], MG_PER_UNIT["m/s2"]))
+    gyro_path = path.with_name(path.name.replace("_accel", "_gyro"))
+    if gyro_path != path and gyro_path.exists():
+        gyro = pl.read_csv(read_bytes(gyro_path), infer_schema_length=None).to_numpy()
+        gyro_times_s = np.linspace(gyro[0, 0], gyro[-1, 0], len(gyro)) - accel[0, 0]
+        recording.gyro = _gyro_at(times_s, gyro_times_s, gyro[:, 1:])
+    recording.all_looks_labelled = False
+    return recording
+
+
+def read_pebble(path: Path) -> Recording:
+    """PebbleOS's step samples: mg at 25 Hz, every axis reversed."""
+    return Recording(path.name, to_samples(pl.read_csv(read_bytes(path)).to_numpy(), -1), all_looks_labelled=False)
+
+
+def read_wisdm(path: Path) -> Recording:
+    """WISDM 2019: one block an activity, in m/s². The blocks' clocks are unrelated, so they are laid end to end."""
+    gyro_path = path.parent.parent / "gyro" / path.name.replace("_accel_", "_gyro_")
+    gyro_blocks = _wisdm_blocks(gyro_path) if gyro_path != path and gyro_path.exists() else []
+    accels, gyros, contexts = [], [], []
+    run_starts: RunStarts = []
+    index, start_s = 0, 0.0
+    for activity, stamps_s, values in _wisdm_blocks(path):
+        kept = stamps_s >= stamps_s[0] + _WISDM_HANDLING_S
+        if not kept.any():
+            continue
+        first_s = stamps_s[kept][0]
+        times_s = stamps_s[kept] - first_s
+        accel, block_starts = resample(times_s, values[kept])
+        accels.append(to_samples(accel, MG_PER_UNIT["m/s2"]))
+        matches = [block for block in gyro_blocks if block[0] == activity]
+        if matches:
+            _, gyro_stamps_s, rates = min(matches, key=lambda block: abs(block[1][0] - first_s))
+            gyros.append(_gyro_at(times_s, gyro_stamps_s - first_s, rates))
+        else:
+            gyros.append(np.zeros_like(accels[-1]))
+        run_starts += [(index + offset, round(start_s + at_s, 2)) for offset, at_s in block_starts]
+        index += len(accel)
+        end_s = round(run_starts[-1][1] + (index - run_starts[-1][0]) / RATE_HZ, 2)
+        contexts.append(Span(activity, start_s, end_s))
+        start_s = end_s + _WISDM_HANDLING_S
+    gyro = np.concatenate(gyros) if gyro_blocks else None
+    scenarios = [Span(WISDM_ACTIVITIES.get(span.name, span.name), span.from_s, span.to_s) for span in contexts]
+    return Recording(path.name, np.concatenate(accels), gyro, run_starts, contexts=contexts, scenarios=scenarios)
+
+
+def _wisdm_blocks(path: Path) -> list[tuple[str, Floats, Floats]]:
+    schema = {"person": pl.String, "activity": pl.String, "t_ns": pl.Int64} | dict.fromkeys("xyz", pl.Float32)
+    table = pl.read_csv(read_bytes(path).replace(b";", b""), has_header=False, schema=schema).drop_nulls()
+    stamps_s = table["t_ns"].to_numpy() / 1e9
+    values = table.select("x", "y", "z").to_numpy()
+    steps_s = np.diff(stamps_s)
+    breaks = (np.diff(table["activity"].rle_id().to_numpy()) != 0) | (steps_s < 0) | (steps_s > _WISDM_HANDLING_S)
+    bounds = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(table)]
+    return [(table["activity"][start], stamps_s[start:end], values[start:end]) for start, end in pairwise(bounds)]
+
+
+def _gyro_at(times_s: Floats, gyro_times_s: Floats, rates_rad_s: Floats) -> Samples:
+    aligned = np.column_stack([np.interp(times_s, gyro_times_s, axis) for axis in rates_rad_s.T])
+    return to_samples(resample(times_s, aligned)[0], GYRO_COUNTS_PER_UNIT["rad/s"], GYRO_LIMIT)
+
+
+def read_empatica(path: Path) -> Recording:
+    """An Empatica E4's ACC.csv: a row of start times, a row of rates, then 1/64 g."""
+    _, rates, rows = read_bytes(path).split(b"\n", 2)
+    table = pl.read_csv(rows, has_header=False, schema=dict.fromkeys("xyz", pl.Float32)).drop_nulls()
+    values = table.select(-pl.col("y"), "x", "z").to_numpy()
+    times_s = np.arange(len(values)) / float(rates.split(b",")[0])
+    return Recording(path.name, to_samples(resample(times_s, values)[0], ONE_G_MG / 64))
+
+
+def read_ichi(path: Path) -> Recording:
+    """Borazio et al.'s nights: run-length coded 100 Hz counts with a sleep lab's scoring."""
+    rows = np.load(io.BytesIO(read_bytes(path)))
+    counts = np.column_stack([rows["x"], rows["y"], rows["z"]]) - _ICHI_ZERO
+    values = np.repeat(counts[:, [1, 0, 2]], rows["d"], axis=0)
+    accel = resample(np.arange(len(values)) / _ICHI_RATE_HZ, values)[0]
+    if accel[:, 1].mean() > 0:  # the band went on either way round, and 12 o'clock mostly points down in bed
+        accel[:, :2] *= -1
+    edges_s = np.concatenate([[0], np.cumsum(rows["d"])]) / _ICHI_RATE_HZ
+    contexts: list[Span] = []
+    for start, end in pairwise([0, *(np.flatnonzero(np.diff(rows["gt"])) + 1), len(rows)]):
+        if state := _ICHI_STATES.get(int(rows["gt"][start])):
+            from_s = float(edges_s[start])
+            if contexts and (contexts[-1].name, contexts[-1].to_s) == (state, from_s):
+                from_s = contexts.pop().from_s
+            contexts.append(Span(state, from_s, float(edges_s[end])))
+    return Recording(path.name, to_samples(accel, ONE_G_MG / _ICHI_COUNTS_PER_G), contexts=contexts)

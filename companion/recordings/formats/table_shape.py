@@ -1,0 +1,138 @@
+"""Finds a text table's separator, header and first row of data, and cuts the data into blocks."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from companion.errors import CompanionError
+from companion.recordings.formats import cells
+from companion.recordings.formats.opening import opened
+
+Row = list[str]
+
+MAX_LINE_CHARS = 1 << 20
+
+_HEAD_LINES = 256
+_BLOCK_CHARS = 1 << 21  # a block at a time keeps memory flat, and one odd cell slows only its block
+_SEPARATORS = "\t;|,"
+_UNIT = re.compile(
+    r"[\[(].*[\])]|(m|u|µ|μ|n)?s(ec(onds)?)?|m?g|m/s.{0,3}|(deg|rad|°)(/s)?|dps|hz|%|-|units?|[ck]?m|kg|text|date",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Shape:
+    separator: str  # " " stands for any run of blanks
+    preamble: list[Row]  # the filled cells of each row above the header
+    header: Row | None
+    units: Row
+    first_line: int  # of the data, from 1
+    rows: list[Row]  # the first rows of data
+    width: int  # filled columns in a typical row of data
+
+
+def read_shape(path: Path) -> Shape:
+    lines: list[str] = []
+    with opened(path) as file:
+        while len(lines) < _HEAD_LINES and (line := file.readline(MAX_LINE_CHARS)):
+            if len(line) == MAX_LINE_CHARS:
+                raise CompanionError(f"{path} has a line of over a million characters. Save it as CSV.")
+            lines.append(line)
+    if not any(line.strip() for line in lines):
+        raise CompanionError(f"{path} is empty. Export or record it again.")
+    try:
+        return _find_shape(lines)
+    except csv.Error as error:
+        raise CompanionError(f"{path} is not a table ({error}). Save it as CSV.") from None
+
+
+def read_blocks(path: Path, shape: Shape) -> Iterator[str]:
+    """The data, in whole rows."""
+    with opened(path) as file:
+        for _ in range(shape.first_line - 1):
+            file.readline()
+        while block := file.read(_BLOCK_CHARS) + file.readline(MAX_LINE_CHARS):
+            if '"' in block and block.count('"') % 2:  # finish a cell that has a line break inside
+                rest = []
+                for line in file:
+                    rest.append(line)
+                    if line.count('"') % 2:
+                        break
+                block += "".join(rest)
+            if shape.separator == " ":
+                block = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
+            yield block
+
+
+def _find_shape(lines: list[str]) -> Shape:
+    separator = _find_separator(lines)
+    numbered = [(number, row) for number, row in _split(lines, separator) if row and not row[0].startswith("```")]
+    rows = [row for _, row in numbered]
+    body = [row for row in rows if not row[0].startswith("#")]
+    body = body[len(body) // 2 :]
+    width = Counter(len(row) for row in body).most_common(1)[0][0] if body else 0
+    numeric = [i for i in range(width) if sum(i < len(row) and _is_value(row[i]) for row in body) * 2 >= len(body)]
+    data_at = next((at for at, row in enumerate(rows) if _is_data(row, numeric, width)), len(rows))
+    # The header names the most columns. On a tie the lower row wins, since group names stand above it.
+    named = [(_count_names(row), at if numeric else -at, at) for at, row in enumerate(rows[:data_at])]
+    uncommented = [each for each in named if each[0] * 2 > width and not rows[each[2]][0].startswith("#")]
+    count, _, header_at = max(uncommented or named, default=(0, 0, 0))
+    has_header = count * 2 > width or (count > 1 and header_at == data_at - 1 and rows[header_at][0][:1] != "#")
+    if not has_header:
+        first_line = numbered[data_at - 1][0] + 1 if data_at else 1
+        return Shape(separator, _filled(rows[:data_at]), None, [], first_line, rows[data_at:], width)
+    header = [rows[header_at][0].lstrip("#% "), *rows[header_at][1:]]
+    if separator == " " and not header[0]:
+        del header[0]
+    last = header_at + 1 if header_at + 1 < data_at and _is_units(rows[header_at + 1]) else header_at
+    units = rows[last] if last > header_at else []
+    return Shape(separator, _filled(rows[:header_at]), header, units, numbered[last][0] + 1, rows[last + 1 :], width)
+
+
+def _find_separator(lines: list[str]) -> str:
+    def agreeing_rows(separator: str) -> int:
+        rows = csv.reader(lines[:200], delimiter=separator, skipinitialspace=True)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    best = max(_SEPARATORS, key=agreeing_rows)
+    return best if agreeing_rows(best) * 2 >= agreeing_rows(" ") else " "
+
+
+def _split(lines: list[str], separator: str) -> list[tuple[int, Row]]:
+    """Each row's last line number and its cells, without trailing empty ones."""
+    reader = csv.reader(
+        [line.strip() for line in lines] if separator == " " else lines, delimiter=separator, skipinitialspace=True
+    )
+    rows = []
+    for raw in reader:
+        row = [cell.strip() for cell in raw]
+        while row and not row[-1]:
+            row.pop()
+        rows.append((reader.line_num, row))
+    return rows
+
+
+def _filled(rows: list[Row]) -> list[Row]:
+    return [[cell for cell in row if cell] for row in rows]
+
+
+def _is_value(cell: str) -> bool:
+    return cells.is_number(cell) or cell.lower() == "nan"
+
+
+def _is_data(row: Row, numeric: list[int], width: int) -> bool:
+    values = sum(_is_value(row[i]) for i in numeric if i < len(row))
+    return values * 2 > len(numeric) and len(row) * 2 > width and not row[0].startswith("#")
+
+
+def _is_units(row: Row) -> bool:
+    filled = [cell for cell in row if cell]
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in filled) * 3 >= len(filled) * 2
+
+
+def _count_names(row: Row) -> int:
+    return 0 if _is_units(row) else sum(cell.lower() not in cells.MISSING and not _is_value(cell) for cell in row)

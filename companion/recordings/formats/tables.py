@@ -1,0 +1,285 @@
+"""Tables as people, loggers and spreadsheets save them: the one reader of motion, label and feature files.
+
+table = open_table(path)
+label = table.find("label", "class")
+frame = table.read(numbers=table.numeric_names, texts=[label])
+"""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from companion.errors import CompanionError
+from companion.recordings.formats import cells
+from companion.recordings.formats.opening import opened
+from companion.recordings.formats.spellings import usually_spelled
+from companion.recordings.formats.table_shape import Row, read_blocks, read_shape
+
+Types = Mapping[str, type[pl.DataType]]
+Faults = list[tuple[int, str]]  # a line, and what is wrong with it
+
+LINE = "#line"  # the column that `read` adds: each row's line in the file
+
+_OVERFLOW = "#overflow"
+_NOT_DATA = r"(?i)^\s*(#($|[^A-Z]|[A-Z]+\s)|```|(grand )?totals?:?\s*$)"  # but #N/A and #DIV/0! are cells
+
+
+def open_table(path: Path) -> "Table":
+    """Look at the start of a CSV, TSV or Parquet file (.gz and .xz too). Nothing more is read until `read`."""
+    return _ParquetTable(path) if path.suffix.lower() == ".parquet" else _TextTable(path)
+
+
+class Table:
+    path: Path
+    names: list[str]  # as written, made unique; "1", "2", ... when there is no header
+    has_header: bool = True
+    units: dict[str, str]  # from a row of units under the header
+    preamble: list[Row]  # the rows above the header
+    numeric_names: list[str]  # the columns that hold mostly numbers
+
+    def find(self, *spellings: str) -> str | None:
+        """The column with the first of these names, whatever its case, spacing and punctuation."""
+        keys = {cells.key(name): name for name in reversed(self.names)}
+        for spelling in spellings:
+            if found := spelling if spelling in self.names else keys.get(cells.key(spelling)):
+                return found
+        return None
+
+    def column(self, wanted: str, option: str) -> str:
+        """The column that a user asked for with `option`, by name or by number from 1."""
+        wanted = wanted.strip()
+        if found := self.find(wanted):
+            return found
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.names):
+            return self.names[int(wanted) - 1]
+        raise CompanionError(f"{self.path} has no column {wanted!r}. For {option}, choose from: {self.listing()}.")
+
+    def listing(self) -> str:
+        return ", ".join(self.names[:20]) + (", ..." if len(self.names) > 20 else "")
+
+    def facts(self) -> dict[str, str]:
+        """The preamble's "name,value" and "name: value" rows, by `cells.key` of the name."""
+        pairs = [row if len(row) > 1 else re.split("[:=,]", row[0], maxsplit=1) for row in self.preamble if row]
+        return {cells.key(pair[0]): cells.from_text_cell(pair[1]) for pair in pairs if len(pair) > 1}
+
+    def read(
+        self,
+        numbers: Sequence[str] = (),
+        texts: Sequence[str] = (),
+        times: Sequence[str] = (),
+        narrow: Sequence[str] = (),
+        verbatim: bool = False,
+    ) -> pl.DataFrame:
+        """The asked columns and `LINE`, without empty, comment or total rows.
+
+        `numbers` are Float64, and `narrow` numbers Float32. `times` are numbers, or dates turned into seconds. A
+        missing cell is null; so is an unreadable one, with a warning that names its line. `texts` are trimmed,
+        and unless `verbatim`, a rare spelling such as HOME among many of home is taken for the usual one.
+        """
+        dates = [name for name in times if name not in self.numeric_names]
+        types: dict[str, type[pl.DataType]] = dict.fromkeys([*numbers, *times], pl.Float64)
+        types |= dict.fromkeys(narrow, pl.Float32) | dict.fromkeys([*texts, *dates], pl.String)
+        faults: Faults = []
+        frames: list[pl.DataFrame] = []
+        forms: dict[str, str | None] = {}
+        for frame in self._frames(types, faults):
+            # Year-first dates can be read a block at a time; other kinds need the whole column.
+            forms = forms or {name: cells.year_first_form(frame[name]) for name in dates}
+            frames.append(_with_seconds(frame, {name: form for name, form in forms.items() if form}, faults))
+        frame = pl.concat(frames, rechunk=False)
+        frame = _with_seconds(frame, {name: form for name, form in forms.items() if not form}, faults)
+        if faults:
+            line, fault = min(faults)
+            more = f", like {len(faults) - 1} more" if len(faults) > 1 else ""
+            warnings.warn(f"{self.path}, line {line}: {fault} and counts as missing{more}.", stacklevel=2)
+        for name in texts:
+            spelled = {cell: cells.from_text_cell(cell) or None for cell in frame[name].drop_nulls().unique()}
+            if changed := {cell: text for cell, text in spelled.items() if cell != text}:
+                frame = frame.with_columns(frame[name].replace(changed))
+            if not verbatim:
+                frame = frame.with_columns(usually_spelled(frame[name], self.path))
+        return frame
+
+    def _frames(self, types: Types, faults: Faults) -> Iterator[pl.DataFrame]:
+        """At least one frame."""
+        raise NotImplementedError
+
+
+def _with_seconds(frame: pl.DataFrame, forms: Mapping[str, str | None], faults: Faults) -> pl.DataFrame:
+    for name, form in forms.items():
+        seconds = cells.to_seconds(frame[name], form)
+        faults += _unreadable(frame[LINE], frame[name], seconds)
+        frame = frame.with_columns(seconds.alias(name))
+    return frame
+
+
+def _unreadable(lines: pl.Series, written: pl.Series, parsed: pl.Series) -> Faults:
+    if parsed.null_count() == written.null_count():
+        return []
+    failed = parsed.is_null() & ~written.str.strip_chars().str.to_lowercase().is_in(cells.MISSING).fill_null(True)
+    pairs = zip(lines.filter(failed), written.filter(failed), strict=True)
+    return [(line, f"{cell[:40]!r} in column {written.name} is unreadable") for line, cell in pairs]
+
+
+def _finite(frame: pl.DataFrame) -> pl.DataFrame:
+    odd = [column.name for column in frame if column.dtype.is_float() and not column.is_finite().all()]
+    return frame.with_columns(pl.when(pl.nth(i).is_finite()).then(pl.nth(i)) for i in map(frame.columns.index, odd))
+
+
+class _ParquetTable(Table):
+    def __init__(self, path: Path) -> None:
+        self.path, self.units = path, {}
+        try:
+            with opened(path, "rb") as file:
+                self._schema = pl.read_parquet_schema(file)
+                facts = pl.read_parquet_metadata(file)
+        except pl.exceptions.PolarsError as error:
+            raise CompanionError(f"{path} is not a whole Parquet file ({error}). Export it again.") from None
+        self.names = list(self._schema)
+        self.preamble = [[name, value] for name, value in facts.items()]
+        self.numeric_names = [name for name, kind in self._schema.items() if kind.is_numeric() or kind == pl.Boolean]
+
+    def _frames(self, types: Types, faults: Faults) -> Iterator[pl.DataFrame]:
+        try:
+            frame = pl.read_parquet(self.path, columns=list(types), glob=False).cast(pl.Schema(types), strict=False)
+        except pl.exceptions.PolarsError as error:
+            raise CompanionError(f"{self.path} cannot be read ({error}). Export it again.") from None
+        yield _finite(frame).with_row_index(LINE, 1)
+
+
+class _TextTable(Table):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._shape = shape = read_shape(path)
+        self.has_header, self.preamble = shape.header is not None, shape.preamble
+        header = shape.header or [""] * shape.width
+        if shape.width > len(header) and shape.rows:
+            raise CompanionError(
+                f"{path} has {len(header)} column names but {shape.width} cells a row. Name every column; if the "
+                "numbers have decimal commas, save the file with semicolons between the cells."
+            )
+        seen: Counter[str] = Counter()
+        self.names = []
+        for number, name in enumerate(header, 1):
+            name = cells.from_text_cell(name) or str(number)
+            seen[name] += 1
+            self.names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        self.units = dict(zip(self.names, shape.units, strict=False))
+        self._samples = {
+            name: [row[i] for row in shape.rows if i < len(row) and row[i].lower() not in cells.MISSING]
+            for i, name in enumerate(self.names)
+        }
+        self.numeric_names = [
+            name for name, sample in self._samples.items() if sum(map(cells.is_number, sample)) * 2 >= len(sample)
+        ]
+
+    def _frames(self, types: Types, faults: Faults) -> Iterator[pl.DataFrame]:
+        numeric = [name for name, kind in types.items() if kind != pl.String]
+        marks = {name: cells.decimal_mark(self._samples[name]) for name in self.numeric_names + numeric}
+        usual = next(filter(None, marks.values()), None)
+        marks = {name: marks[name] or usual or self._unproven_mark(name, self._samples[name]) for name in numeric}
+        line = self._shape.first_line
+        for block in read_blocks(self.path, self._shape):
+            if not block.endswith("\n"):
+                whole, end, last = block.rpartition("\n")
+                if self._is_cut_off(last, whole.rpartition("\n")[2]):
+                    faults.append((line + block.count("\n"), "the last row is cut off"))
+                    block = whole + end
+            frame = self._parse_clean(block, line, types, set(marks.values()))
+            if frame is None:
+                frame = self._parse_untidy(block, line, types, marks, faults)
+            yield _finite(frame[:, [frame.columns.index(name) for name in [LINE, *types]]])
+            line += block.count("\n")
+        yield pl.DataFrame(schema={LINE: pl.UInt32, **types})
+
+    def _is_cut_off(self, last: str, before: str) -> bool:
+        separator = self._shape.separator
+        shorter = last.count(separator) < before.count(separator) and self.names[-1] in self.numeric_names
+        return (shorter and last[:1].isdigit() and len(self._samples[self.names[-1]]) > 1) or last.count(
+            '"'
+        ) % 2 > before.count('"') % 2
+
+    def _unproven_mark(self, name: str, sample: list[str]) -> str | None:
+        """The decimal mark of a column whose only marks look like those of 1.234 or 1,234."""
+        marked = [cell for cell in sample if re.search("[.,]", cell) and cells.is_number(cell)]
+        if not marked:
+            return None
+        mark = "," if "," in marked[0] else "."
+        if len(marked) == len(sample):
+            return mark
+        if self._shape.separator == "," or (mark == "." and self._shape.separator != ";"):
+            return "."
+        raise CompanionError(
+            f"{self.path}: {marked[0]} in column {name} could have a decimal mark or a thousands separator. "
+            "Save the file without thousands separators, and with the same number of decimals throughout."
+        )
+
+    def _parse(self, block: str, line: int, types: Types, comma: bool) -> pl.DataFrame:
+        names = [*self.names, _OVERFLOW]
+        separator = self._shape.separator
+        if '"' in block and separator != " " and f'{separator} "' in block:
+            block = re.sub(r'("[^"]*")| +(?=")', r"\1", block)
+        frame = pl.read_csv(
+            (separator.join(map(str, range(len(names)))) + "\n" + block).encode(),
+            separator=separator,
+            schema={str(i): types.get(name, pl.String) for i, name in enumerate(names)},
+            columns=sorted({0, len(names) - 1, *map(names.index, types)}),
+            decimal_comma=comma,
+            truncate_ragged_lines=True,
+        )
+        frame.columns = [names[int(number)] for number in frame.columns]
+        return frame.with_row_index(LINE, line)
+
+    def _parse_clean(self, block: str, line: int, types: Types, marks: set[str | None]) -> pl.DataFrame | None:
+        """The quick way, for a block of plain numbers. None if it holds anything else."""
+        comma = "," in marks
+        separator = self._shape.separator
+        if (comma and separator == ",") or ((comma or (None in marks and separator == ";")) and "." in block):
+            return None
+        try:
+            frame = self._parse(block, line, types, comma)
+        except pl.exceptions.PolarsError:
+            return None
+        if frame[_OVERFLOW].null_count() < len(frame):
+            return None
+        first = frame[self.names[0]]
+        return self._without_asides(frame) if first.dtype == pl.String or first.has_nulls() else frame
+
+    def _parse_untidy(
+        self,
+        block: str,
+        line: int,
+        types: Types,
+        marks: dict[str, str | None],
+        faults: Faults,
+    ) -> pl.DataFrame:
+        try:
+            frame = self._without_asides(self._parse(block, line, dict.fromkeys(types, pl.String), False))
+        except pl.exceptions.PolarsError:
+            raise CompanionError(
+                f"{self.path} has a quotation mark without its partner, on or after line {line}. Remove it."
+            ) from None
+        overlong = frame[_OVERFLOW].str.strip_chars().fill_null("") != ""
+        faults += [(at, "the row has more cells than the header") for at in frame[LINE].filter(overlong)]
+        frame = frame.filter(~overlong)
+        for name in marks:
+            if not marks[name]:
+                written = frame[name].drop_nulls().str.strip_chars().to_list()
+                marks[name] = cells.decimal_mark(written) or self._unproven_mark(name, written)
+            parsed = cells.to_numbers(frame[name], marks[name] or ".")
+            faults += _unreadable(frame[LINE], frame[name], parsed)
+            frame = frame.with_columns(parsed.cast(types[name]).alias(name))
+        return frame
+
+    def _without_asides(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Drop empty rows, comments and totals."""
+        aside = pl.repeat(True, len(frame), eager=True)
+        for column in frame.drop(LINE):
+            aside &= column.str.strip_chars().fill_null("") == "" if column.dtype == pl.String else column.is_null()
+        if (first := frame[self.names[0]]).dtype == pl.String:
+            aside |= first.str.contains(_NOT_DATA).fill_null(False)
+        return frame.filter(~aside)

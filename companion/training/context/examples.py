@@ -1,0 +1,130 @@
+"""Labelled windows to train on: recorded stretches, varied and joined in new orders, through randomised sensors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
+
+from companion.parts.context.features import Features, recording_windows
+from companion.recordings.recording import Recording, Samples
+from companion.wearer.sensor import Sensor
+from shared_spec.frame import ONE_G_MG, RATE_HZ
+from wristwake.kernels.window import WINDOW_SAMPLES
+
+UNLABELLED = ""
+
+_SETTLING_WINDOWS = 2  # after a change, the running means still describe what went before
+_PUT_DOWN_S = 10
+_LONGER_THAN_SLEEP_LIES_S = 80 * 60
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Unbroken motion, with the sample from which each label holds."""
+
+    labels: tuple[tuple[int, str], ...]
+    accel_mg: Samples
+    gyro: Samples | None = None
+
+    @property
+    def label(self) -> str:
+        return self.labels[-1][1]
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: Features
+    labels: NDArray[np.str_]
+
+    @classmethod
+    def join(cls, parts: Sequence["Examples"]) -> "Examples":
+        return cls(np.concatenate([part.features for part in parts]), np.concatenate([part.labels for part in parts]))
+
+
+def stretches(recording: Recording) -> list[Stretch]:
+    """One for each labelled span that fills a window. Gaps inside it are closed."""
+    times_s, found = recording.times_s(), []
+    for span in recording.contexts:
+        inside = slice(*np.searchsorted(times_s, [span.from_s - 1e-6, span.to_s - 1e-6]))
+        if inside.stop - inside.start >= 2 * WINDOW_SAMPLES:
+            gyro = None if recording.gyro is None else recording.gyro[inside]
+            found.append(Stretch(((0, span.name),), recording.accel_mg[inside], gyro))
+    return found
+
+
+def whole(recording: Recording, kept: str) -> Stretch:
+    """All of a recording, for its long memory's sake, with only the spans called `kept` labelled."""
+    times_s, labels = recording.times_s(), [(0, UNLABELLED)]
+    for span in (span for span in recording.contexts if span.name == kept):
+        start, end = np.searchsorted(times_s, [span.from_s, span.to_s]).tolist()
+        labels += [(start, kept), (end, UNLABELLED)]
+    return Stretch(tuple(labels), recording.accel_mg)
+
+
+def excerpt(stretch: Stretch, start: int, count: int) -> Stretch:
+    first = [label for at, label in stretch.labels if at <= start][-1]
+    later = [(at - start, label) for at, label in stretch.labels if start < at < start + count]
+    gyro = None if stretch.gyro is None else stretch.gyro[start : start + count]
+    return Stretch(((0, first), *later), stretch.accel_mg[start : start + count], gyro)
+
+
+def prolonged(stretch: Stretch, seconds: float) -> Stretch:
+    """Played forwards and backwards in turn. Short blocks would otherwise teach that whatever lasts is sleep."""
+    padding = ((0, max(round(seconds * RATE_HZ) - len(stretch.accel_mg), 0)), (0, 0))
+    gyro = None if stretch.gyro is None else np.pad(stretch.gyro, padding, "reflect")
+    return replace(stretch, accel_mg=np.pad(stretch.accel_mg, padding, "reflect"), gyro=gyro)
+
+
+def varied(stretch: Stretch, rng: np.random.Generator, amount: float = 1.0, turn_deg: float = 13.0) -> Stretch:
+    """As another person might have done it, with another strap and another sensor."""
+    start, speed = int(rng.integers(WINDOW_SAMPLES)), float(np.exp(amount * rng.uniform(-0.15, 0.15)))
+    stretch = excerpt(stretch, start, len(stretch.accel_mg))
+    motion = stretch.accel_mg.astype(np.float32)
+    pose = ndimage.uniform_filter1d(motion, RATE_HZ, axis=0)
+    motion = pose + (motion - pose) * np.float32(np.exp(amount * rng.normal(0, 0.18)))
+    # Sensors differ in how much they smooth, which must not tell one set from another.
+    side = rng.uniform(-0.3, 0.2)
+    motion = ndimage.convolve1d(motion, [side, 1 - 2 * side, side], axis=0)
+    sensor = Sensor.draw(rng, amount * turn_deg)
+    accel_mg = sensor.read(motion + rng.normal(0, 20, 3), speed)
+    gyro = None
+    if stretch.gyro is not None:
+        gyro = replace(sensor, step_mg=1, range_mg=32000, gain=speed).read(stretch.gyro.astype(float), speed)
+    return Stretch(tuple((round(at / speed), label) for at, label in stretch.labels), accel_mg, gyro)
+
+
+def put_down(rng: np.random.Generator, seconds: float, label: str) -> Stretch:
+    """A simulated watch on a table: on its back, face or side. At any other angle it could be a sleeper's for long."""
+    level = seconds < _LONGER_THAN_SLEEP_LIES_S or rng.random() < 0.4
+    pose = np.eye(3)[rng.choice(3, p=[0.25, 0.15, 0.6])] * rng.choice([-1, 1], p=[0.35, 0.65])
+    pose = Rotation.from_rotvec(rng.normal(0, rng.uniform(0, 0.07) if level else 2, 3)).apply(pose) * ONE_G_MG
+    motion = np.tile(pose + rng.normal(0, 15, 3), (round(seconds * RATE_HZ), 1))
+    for at in rng.integers(len(motion) - 8, size=rng.poisson(rng.choice([0, seconds / 300]))):
+        motion[at : at + 8] += rng.normal(0, rng.uniform(5, 40), (8, 3))  # someone knocks the table
+    sensor = replace(Sensor.draw(rng, 0), noise_mg=rng.uniform(0, 3.6) ** 2)
+    from_s = _PUT_DOWN_S * (rng.random() < 0.5) if level else _LONGER_THAN_SLEEP_LIES_S
+    return Stretch(((0, UNLABELLED), (round(from_s * RATE_HZ), label)), sensor.read(motion))
+
+
+def examples(parts: Iterable[Stretch], rng: np.random.Generator, spectral: bool = False, every: int = 1) -> Examples:
+    """The labelled windows of these stretches, played one after another. A gyroscope is on for a random share."""
+    parts = list(parts)
+    starts = np.cumsum([0, *(len(part.accel_mg) for part in parts)])
+    recording = Recording("", np.concatenate([part.accel_mg for part in parts]))
+    last_samples = np.arange(WINDOW_SAMPLES - 1, starts[-1], WINDOW_SAMPLES)
+    gyro_on = np.zeros(len(last_samples), bool)
+    if any(part.gyro is not None for part in parts):
+        recording.gyro = np.concatenate([part.accel_mg * 0 if part.gyro is None else part.gyro for part in parts])
+        shares = np.array([rng.choice([0, 0.12, 0.2, 0.4, 1, 1]) * (part.gyro is not None) for part in parts])
+        gyro_on = rng.random(len(gyro_on)) < shares[np.searchsorted(starts, last_samples, "right") - 1]
+    features = recording_windows(recording, gyro_on, spectral).features
+    marks = [(start + at, label) for start, part in zip(starts, parts, strict=False) for at, label in part.labels]
+    since = np.maximum.accumulate([at for at, _ in marks])
+    current = np.searchsorted(since, last_samples, "right") - 1
+    labels = np.array([label for _, label in marks])[current]
+    settled = (last_samples - since[current] >= _SETTLING_WINDOWS * WINDOW_SAMPLES) | (since[current] == 0)
+    kept = np.flatnonzero(settled & (labels != UNLABELLED))[int(rng.integers(every)) :: every]
+    return Examples(features[kept], labels[kept])

@@ -1,0 +1,101 @@
+"""`train glance`: a personal model by default, judged against the one that it would replace."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from companion.evaluation.scoring import CATCH_WITHIN_S, person_of, score
+from companion.models import Model, load_model
+from companion.parts.glance.detect import detect
+from companion.recordings.public_sets import SET_NAMES
+from companion.recordings.recording import Recording
+from companion.training.glance.personal import train_personal
+from shared_spec.model_file import GLANCE
+
+_LEFT_OUT_ONE_IN = 4
+_MOST_SOURCES = 100  # notes share the model file's size limit
+_WAKE_IN_MISSES = 0.5
+
+
+@dataclass(frozen=True)
+class Tally:
+    looks: int
+    caught: int
+    unasked_wakes: int
+
+    @property
+    def mistakes(self) -> float:
+        """A missed look annoys more than a needless wake."""
+        return self.looks - self.caught + _WAKE_IN_MISSES * self.unasked_wakes
+
+
+def train_glance(recordings: Sequence[Recording], current: Model | None = None, seed: int = 0) -> Model:
+    """Start from the shipped model, and compare the result with `current` (default: shipped) on what was left out.
+
+    The model's notes hold both tallies, a `comparison` sentence, and `better` and `worse`.
+    """
+    training, left_out = leave_out(recordings)
+    table = train_personal(training, seed).to_table()
+    old_table = (current or Model({})).over(load_model()).tables[GLANCE]
+    old, new = (tally(left_out, each) for each in (old_table, table))
+    comparison = (
+        f"On recordings left out of training, the new model catches {new.caught} of {new.looks} looks with "
+        f"{new.unasked_wakes} unasked wakes; the old one catches {old.caught} with {old.unasked_wakes}."
+        if left_out
+        else "There were too few looks to leave any out, so the new model has not been compared with the old one."
+    )
+    notes = {
+        "trained_on": sources(recordings),
+        "old": asdict(old),
+        "new": asdict(new),
+        "comparison": comparison,
+        "better": new.mistakes < old.mistakes,
+        "worse": new.mistakes > old.mistakes,
+    }
+    return Model({GLANCE: table}, {"glance": notes})
+
+
+def sources(recordings: Sequence[Recording]) -> list[str]:
+    """The public sets and people in these recordings, so that `evaluate` can caution against scoring on them."""
+    names = {each.dataset if each.dataset in SET_NAMES else person_of(each) for each in recordings}
+    return sorted(names)[:_MOST_SOURCES]
+
+
+def tally(recordings: Sequence[Recording], table: bytes) -> Tally:
+    scores = [score(recording, detect(recording, table).wakes) for recording in recordings]
+    caught = [outcome.caught for each in scores for outcome in each.outcomes]
+    return Tally(len(caught), sum(caught), sum(len(each.unasked) for each in scores))
+
+
+def leave_out(recordings: Sequence[Recording]) -> tuple[list[Recording], list[Recording]]:
+    """Every fourth recording with looks, and of those without. Given fewer, the last quarter of each one's looks."""
+    with_looks = [recording for recording in recordings if recording.looks]
+    without = [recording for recording in recordings if not recording.looks]
+    training: list[Recording] = []
+    left_out: list[Recording] = []
+    for group in with_looks, without:
+        for number, recording in enumerate(group, 1):
+            if len(group) >= _LEFT_OUT_ONE_IN:
+                (training if number % _LEFT_OUT_ONE_IN else left_out).append(recording)
+            elif len(recording.looks) >= _LEFT_OUT_ONE_IN:
+                before, after = _cut(recording)
+                training.append(before)
+                left_out.append(after)
+            else:
+                training.append(recording)
+    return training, left_out
+
+
+def _cut(recording: Recording) -> tuple[Recording, Recording]:
+    looks = sorted(recording.looks, key=lambda look: look.in_view_s)
+    kept = len(looks) - len(looks) // _LEFT_OUT_ONE_IN
+    times_s = recording.times_s()
+    cut_s = min(looks[kept - 1].until_s + CATCH_WITHIN_S, (looks[kept - 1].in_view_s + looks[kept].in_view_s) / 2)
+    cut = int(np.searchsorted(times_s, cut_s).clip(1, len(times_s) - 1))
+    earlier = [(index, start_s) for index, start_s in recording.run_starts if index < cut]
+    later = [(0, times_s[cut])] + [(index - cut, start_s) for index, start_s in recording.run_starts if index > cut]
+    return (
+        replace(recording, accel_mg=recording.accel_mg[:cut], gyro=None, run_starts=earlier, looks=looks[:kept]),
+        replace(recording, accel_mg=recording.accel_mg[cut:], gyro=None, run_starts=later, looks=looks[kept:]),
+    )

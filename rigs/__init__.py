@@ -1,0 +1,1 @@
+"""Targets, probes and fuzzers, for both the tests and the benchmarks."""

@@ -1,0 +1,72 @@
+"""Damaged logs and journals. Each must be refused with a ValueError, or give only samples that were written."""
+
+import random
+import struct
+from collections import Counter
+
+import numpy as np
+
+from companion.field.journal import read_journal
+from companion.field.logs import read_log
+from companion.virtual.wearer import Wearer
+from rigs.field_logs import pack_log
+from shared_spec import journal_file, log_file
+
+
+def _mutate(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.choice((1, 1, 2, 6))):
+        at, how = rng.randrange(len(data) + 1), rng.randrange(4)
+        if how == 0:
+            data[at : at + 1] = rng.randbytes(1)
+        elif how == 1:
+            data[at:at] = rng.randbytes(rng.randrange(1, 9))
+        elif how == 2:
+            del data[at : at + rng.randrange(1, 9)]
+        else:
+            data[at : at + 4] = rng.choice((bytes(4), b"\xff" * 4, b""))
+    return bytes(data[: rng.randrange(len(data) + 1)] if rng.random() < 0.1 else data)
+
+
+def _forge(records, rng):
+    """Damage under a right checksum, which reaches the decoder and the labels."""
+    forged = []
+    for kind, sample, payload, count in rng.sample(records, rng.randrange(1, len(records) + 1)):
+        odd = rng.randrange(8)
+        forged.append(
+            log_file.pack_record(
+                rng.randrange(8) if odd == 0 else kind,
+                rng.getrandbits(rng.choice((5, 32))) if odd == 1 else sample,
+                _mutate(payload, rng) if odd in (2, 3) else payload,
+                rng.randrange(256) if odd == 4 else count,
+            )
+        )
+    return log_file.MAGIC + bytes([log_file.VERSION]) + b"".join(forged)
+
+
+def fuzz(inputs, seed=0):
+    rng, outcomes = random.Random(seed), Counter()
+    motion = Wearer(0).activity("walking", 1.2)
+    line = b'{"scenario":"walking","person":"ann"}'
+    logs = [pack_log(motion, gyro, line, 5, skipped=(10,)) for gyro in (None, motion[::-1])]
+    cues = [(log_file.LOOK_CUE, 8, b"", 0), (log_file.LOWER_CUE, 28, b"", 0), (log_file.END, 30, b"Done", 0)]
+    records = [record for log in logs for record in log_file.unpack(log)[0]] + cues
+    written = {row.tobytes() for row in motion}
+    entry = (
+        struct.pack("<3h", journal_file.VERSION, journal_file.MISSED, 0) + Wearer(0).look("desk", 5)[0][:127].tobytes()
+    )
+    for number in range(inputs):
+        try:
+            if number % 10 == 9:
+                read_journal(_mutate(entry, rng)[: len(entry)].ljust(rng.choice((0, len(entry))), b"\x80"))
+            elif number % 2:
+                assert np.all(np.diff(read_log(_forge(records, rng)).recording.times_s()) > 0)
+            else:
+                assert all(
+                    row.tobytes() in written for row in read_log(_mutate(rng.choice(logs), rng)).recording.accel_mg
+                )
+            outcomes["read"] += 1
+        except ValueError as error:
+            assert str(error).startswith("it is "), error
+            outcomes["refused"] += 1
+    return outcomes

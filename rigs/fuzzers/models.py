@@ -1,0 +1,176 @@
+"""Damages model files, and runs every table that is accepted through its kernels with each access checked.
+
+A kernel gets dictionaries in place of its pointers. Unlike an array, a dictionary refuses a negative index as well.
+"""
+
+import random
+import struct
+from array import array
+from binascii import crc32
+from collections import Counter
+from functools import cache
+
+import numpy as np
+
+from companion.models import load_model
+from companion.parts.context.table import ContextModel
+from companion.parts.glance.table import describe_features
+from companion.parts.sensing.table import encoder_of
+from rigs.context_models import random_model, table_of
+from shared_spec.model_file import CONTEXT, GLANCE, HEADER_BYTES, PART_NAMES, SENSING, ModelError, pack, unpack
+from wristwake.context import Context
+from wristwake.glance import Glance
+from wristwake.glance_table import parse_table
+from wristwake.kernels import features, network, policy, trees, window
+from wristwake.sensing import METHODS, Sensing
+
+_SHIPPED_ONE_IN = 500  # the rest are small, so that damage often meets a size or an index
+_DESKTOP_ONE_IN = 20
+_EDGES = (0, 1, 2, 3, 4, 5, 8, 14, 15, 16, 28, 31, 32, 33, 48, 49, 127, 128, 254, 255)
+
+
+def fuzz(inputs, seed=0):
+    """Counts what became of the inputs. A crash or a stray access raises, with the file in its notes."""
+    rng, counts = random.Random(seed), Counter()
+    for _ in range(inputs):
+        file = _damaged_file(rng)
+        try:
+            counts[_outcome(file, rng)] += 1
+        except Exception as error:
+            error.add_note(f"The model file: {file.hex()}")
+            raise
+    return counts
+
+
+def _outcome(file, rng):
+    try:
+        kind, table = next(iter(unpack(file).items()))
+    except ModelError:
+        return "file refused"
+    run, describe = _PARTS[kind]
+    try:
+        run(bytes(table), rng)
+    except ModelError:
+        return f"{PART_NAMES[kind]} refused"
+    if not rng.randrange(_DESKTOP_ONE_IN):
+        describe(bytes(table))
+    return f"{PART_NAMES[kind]} run"
+
+
+def _damaged_file(rng):
+    kind = rng.choice((GLANCE, GLANCE, CONTEXT, SENSING))
+    if not rng.randrange(_SHIPPED_ONE_IN):
+        table = _shipped()[kind]
+    else:
+        table = _small_glance(rng) if kind == GLANCE else rng.choice(_small_tables()[kind])
+    if rng.random() < 0.8:
+        return pack({kind: _damaged(table, rng)})
+    file = _damaged(pack({kind: table}), rng)
+    if rng.random() < 0.5:
+        return file
+    return file[:8] + struct.pack("<II", len(file), crc32(file[HEADER_BYTES:])) + file[HEADER_BYTES:]
+
+
+def _damaged(content, rng):
+    content = bytearray(content)
+    for _ in range(rng.randint(1, 6)):
+        at = rng.randrange(min(len(content), rng.choice((16, 48, len(content)))))
+        content[at] = rng.choice((rng.randrange(256), rng.choice(_EDGES), content[at] ^ 1 << rng.randrange(8)))
+    if rng.random() < 0.1:
+        at = rng.randrange(len(content))
+        content[at : at + rng.choice((0, 1, 2, 9, len(content)))] = rng.randbytes(rng.choice((0, 2, 8)))
+    return bytes(content)
+
+
+def _small_glance(rng):
+    """Any statistic at any lag and length, under trees of any depth with any thresholds."""
+    count, tree_count, depth = rng.randint(1, 4), rng.randint(1, 3), 10 if rng.random() < 0.002 else rng.randint(1, 5)
+    words = [1, rng.randrange(0x10000), count]
+    for number in range(count):
+        statistic = rng.choice((0, 1, 3, 4, 5, 8, 9, 10, 11, 12, features.SLOW, features.DIFFERENCE if number else 0))
+        if statistic == features.SLOW:
+            words += statistic, rng.randrange(3), 0, rng.randrange(9)
+        elif statistic == features.DIFFERENCE:
+            words += statistic, rng.randrange(number), rng.randrange(number), rng.randrange(9)
+        else:
+            words += statistic | rng.randrange(32) << 4, rng.randrange(49), rng.randrange(6), rng.randrange(9)
+    nodes = array("H", rng.randbytes(2 * (tree_count << depth) - 2))
+    words += tree_count << 4 | depth, *(node & ~31 | node % count for node in nodes)
+    return array("H", words).tobytes() + rng.randbytes(tree_count << depth)
+
+
+def _small_sensing(observed, longest):
+    rows, size = observed + 1, policy.WEIGHTS + policy.LATENT + 3 * observed + longest
+    words = [1, rows, observed, longest, longest, 64, observed, *[0x8000] * policy.LATENT]
+    for number in range(rows):
+        row = [policy.HEADER + rows * size + policy.INPUT * number, int(number < observed), *[0x2000] * (size - 2)]
+        row[policy.LASSO_SCALE] = 4
+        words += row
+    words += [1, *[0x8000] * (policy.INPUT - 1)] * observed
+    return array("H", words).tobytes() + "\n".join("ab"[:observed]).encode()
+
+
+@cache
+def _small_tables():
+    models = (
+        random_model(0, (3, window.FIRST_SPECTRAL), (), (), 2),
+        random_model(1, (3, 89, 130, 180), (3,), ("light",), 3),
+    )
+    return {CONTEXT: [table_of(model) for model in models], SENSING: [_small_sensing(1, 2), _small_sensing(2, 5)]}
+
+
+@cache
+def _shipped():
+    return load_model().tables
+
+
+@cache
+def _glance_states():
+    """At every position of the ring, on motion from slight to saturated."""
+    glance, rng, states = Glance(), np.random.default_rng(0), []
+    for reach_mg in (30, 1500, 32767):
+        for sample in (rng.integers(-reach_mg, reach_mg, (128, 3)) // 2 + [0, 400, 800]).tolist():
+            glance.feed(*sample)
+            states.append(_fenced(glance.state))
+    return states
+
+
+def _fenced(buffer):
+    return dict(enumerate(buffer))
+
+
+def _run_glance(table, rng):
+    _, specs, forest = parse_table(table)
+    values = _fenced(bytes(trees.FEATURE_SLOTS))
+    features.compute(0, 0, rng.choice(_glance_states()), _fenced(specs), values)
+    trees.walk(0, 0, _fenced(forest), values)
+    assert len(values) == trees.FEATURE_SLOTS and all(0 <= value < 0x10000 for value in values.values())
+
+
+def _run_context(table, rng):
+    context = Context(table)
+    values, scores, fenced = _fenced(context._values), _fenced(context._scores), _fenced(table)
+    rows_end = network.forward(0, 0, fenced, _fenced(rng.randbytes(len(context.features))), values)
+    for fresh in (1, 0):
+        choice = network.choose(0, 0, rows_end, len(context._values), fenced, values, scores, fresh)
+        assert network.UNSURE <= choice < len(context.names())
+    assert (len(values), len(scores), len(fenced)) == (len(context._values), len(context._scores), len(table))
+
+
+def _run_sensing(table, rng):
+    sensing = Sensing(table)
+    sensing.configure(rng.choice(METHODS[:3]), 10 ** rng.uniform(-6, 9))
+    buffers = sensing.state, sensing.table, sensing.levels
+    fenced = sensing.state, sensing.table, sensing.levels = tuple(map(_fenced, buffers))
+    sensing.count_down(rng.randrange(300))
+    for number in range(len(sensing.names)):
+        sensing.observe(number, rng.choice((None, -(10**9), 7, 0.5)))
+    sensing.plan()
+    assert list(map(len, fenced)) == list(map(len, buffers))
+
+
+_PARTS = {
+    GLANCE: (_run_glance, describe_features),
+    CONTEXT: (_run_context, ContextModel.from_table),
+    SENSING: (_run_sensing, encoder_of),
+}

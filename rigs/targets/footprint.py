@@ -1,0 +1,73 @@
+"""What the runtime takes of an ESP32's heap and instruction RAM."""
+
+import ast
+import json
+import tempfile
+from contextlib import redirect_stdout
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+from mpremote.romfs import make_romfs
+
+from rigs.probes import heap, steady
+from rigs.targets import compiled, interpreters, require
+
+HEAP_LIMIT_BYTES = 82_000  # against growth; docs/watch-api.md has the measured figure
+GLANCE_HEAP_LIMIT_BYTES = 56_000
+XTENSA_LIMIT_BYTES = 24_000
+GLANCE_ALONE = {"context": "off", "sensing": "off", "journal": "off"}
+
+
+def xtensa_bytes():
+    """For each module that has machine code. A board has one motion sensor, so only the largest driver counts."""
+    sizes = {name: compiled.xtensa_bytes(compiled.installed_source(name)) for name in compiled.device_sources()}
+    others = sorted((name for name in sizes if ".drivers." in name), key=sizes.get)[:-1]
+    return {name: size for name, size in sizes.items() if size and name not in others}
+
+
+def heap_bytes(board, accel_mg, from_romfs=False, settings=None):
+    """Each precompiled module that the running watch holds, and "objects", "unloaded" and "name pools", in 31 bits.
+
+    "unloaded" is what the modules that start-up used and gave back leave behind: MicroPython never frees a name.
+    A kernel's machine code lives outside the heap, so modules are weighed with their kernels' bodies taken out.
+    The pools grow in steps: by 4.5 kB past 620 names, and by 9 kB past 1,260.
+    """
+    require("wasm")
+    board, motion, settings = board.encode(), accel_mg.tobytes(), json.dumps(settings or {}).encode()
+    held, passing = interpreters.run_wasm(steady.loaded_modules, [board, motion, settings], precompile=True)
+    names = _importers_last(held)
+    modules = json.dumps([names, sorted(passing)]).encode()
+    objects = interpreters.run_wasm(steady.live_objects, [board, motion, settings], precompile=True)
+    inputs = [modules, _romfs_image() if from_romfs else b""]
+    code = interpreters.run_wasm(heap.code, inputs, precompile=True, rewrite=_without_kernel_bodies)
+    return dict(zip([*names, "unloaded", "name pools"], code, strict=True), objects=objects)
+
+
+def _romfs_image():
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(None):
+        for name, source in compiled.device_sources().items():
+            path = Path(folder, *name.split("."), *["__init__"] * (source.stem == "__init__")).with_suffix(".mpy")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            bytecode = interpreters.without_emitters(_without_kernel_bodies(compiled.installed_source(name)))
+            path.write_bytes(compiled.cross_compile(bytecode, "-s", name))
+        return make_romfs(folder, mpy_cross=False)
+
+
+def _importers_last(modules):
+    needs = {}
+    for module in sorted(modules):
+        names = {module.rpartition(".")[0]}
+        for node in ast.parse(compiled.installed_source(module)).body:
+            if isinstance(node, ast.ImportFrom):
+                names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+        # A package runs before its own modules, whatever it imports from them.
+        needs[module] = sorted(name for name in names & set(modules) if not name.startswith(module + "."))
+    return list(TopologicalSorter(needs).static_order())
+
+
+def _without_kernel_bodies(source):
+    lines = source.splitlines()
+    for kernel in reversed(compiled.viper_functions(source)):
+        first = kernel.body[0]
+        lines[first.lineno - 1 : kernel.end_lineno] = [" " * first.col_offset + "pass"]
+    return "\n".join(lines) + "\n"

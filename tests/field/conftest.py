@@ -1,1 +1,0 @@
-from tests.link.conftest import companion, joined  # noqa: F401
