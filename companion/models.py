@@ -1,7 +1,7 @@
 """Model files on the desktop."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,38 @@ from shared_spec import model_file
 SHIPPED_FOLDER = Path(wristwake.__file__).parent / "defaults"
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """How a new table compares with the one that it would replace, on data left out of its training.
+
+    `sync` uploads only what is better, and `upload` asks before it sends what is worse.
+    """
+
+    comparison: str
+    better: bool = False
+    worse: bool = False
+
+    @classmethod
+    def of_gains(cls, comparison: str, *gains: float, margin: float = 0) -> "Verdict":
+        """Worse if it loses more than the margin on any measure; else better if it gains more on one."""
+        worse = any(gain < -margin for gain in gains)
+        return cls(comparison, not worse and any(gain > margin for gain in gains), worse)
+
+    def as_notes(self) -> dict[str, Any]:
+        return asdict(self)
+
+
 @dataclass
 class Model:
-    """Tables by kind (`model_file.GLANCE`, ...), and what training noted about each part, by the part's name.
-
-    A part's notes may hold `worse: true` with a `comparison` sentence: `upload` shows it and asks first.
-    """
+    """Tables by kind (`model_file.GLANCE`, ...), and what training noted about each part, by the part's name."""
 
     tables: dict[int, bytes]
     notes: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def verdict(self, part: str) -> Verdict:
+        notes = self.notes.get(part, {})
+        comparison = str(notes.get("comparison", "It has not been compared with another model."))
+        return Verdict(comparison, bool(notes.get("better")), bool(notes.get("worse")))
 
     def over(self, base: "Model") -> "Model":
         """This model, with the parts that it lacks taken from `base`."""
