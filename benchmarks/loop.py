@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from companion.evaluation.tables import Table
-from companion.link.shorten import private_names
+from companion.link.setup.shorten import private_names
 from companion.recordings.public_sets import load_public
 from companion.virtual.wearer import Wearer
 from rigs.probes.loop import marked_batches
