@@ -1,8 +1,4 @@
-"""The command tree, and what all commands share."""
-
-import json
-from pathlib import Path
-from typing import Annotated, Any
+"""The command tree."""
 
 import typer
 
@@ -17,21 +13,3 @@ train = _group("Train the glance, context or sensing model.")
 evaluate = _group("Score a model beside its peers.")
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
-
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, one line a result.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to every question.")]
-ModelPath = Annotated[Path | None, typer.Option("--model", help="A model file. Default: the shipped model.")]
-Port = Annotated[
-    str | None, typer.Option("--port", help="A serial port, a pyserial URL or virtual:BOARD. Default: find the watch.")
-]
-Ble = Annotated[bool, typer.Option("--ble", help="Reach the watch over Bluetooth.")]
-
-
-def print_json(result: Any) -> None:
-    typer.echo(json.dumps(result, allow_nan=False))
-
-
-def tell(message: str) -> None:
-    """Progress and warnings go to stderr, so that stdout holds only results."""
-    typer.echo(message, err=True)

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.app import Force, Json, app, print_json
+from companion.cli.app import app
+from companion.cli.options import Force, Json
+from companion.cli.terminal import print_json
 
 
 @app.command()

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from companion.cli.app import Ble, Force, Json, Port, app, print_json, tell
+from companion.cli.app import app
+from companion.cli.options import Ble, Force, Json, Port
+from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 
 if TYPE_CHECKING:

@@ -5,10 +5,19 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.app import Force, Json, ModelPath, evaluate, print_json, tell
-from companion.cli.evaluate_glance import ReportPath, choose_report_path
-from companion.cli.read_options import with_read_options
-from companion.cli.train_context import Ignore, Label, read_unless_features
+from companion.cli.app import evaluate
+from companion.cli.options import (
+    Force,
+    Ignore,
+    Json,
+    Label,
+    ModelPath,
+    ReportPath,
+    choose_report_path,
+    read_unless_features,
+    with_read_options,
+)
+from companion.cli.terminal import print_json, tell
 from companion.recordings.options import ReadOptions
 
 

@@ -1,36 +1,27 @@
 """`companion evaluate glance`."""
 
-from itertools import count
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from companion.cli.app import Force, Json, ModelPath, evaluate, print_json, tell
-from companion.cli.energy_options import CurrentsPath, EnergyBoard, RadioEvery, RadioWindows
-from companion.cli.read_options import with_read_options
-from companion.cli.replay import Recordings, Sensitivity
+from companion.cli.app import evaluate
+from companion.cli.options import (
+    CurrentsPath,
+    EnergyBoard,
+    Force,
+    Json,
+    ModelPath,
+    RadioEvery,
+    RadioWindows,
+    Recordings,
+    ReportPath,
+    Sensitivity,
+    choose_report_path,
+    with_read_options,
+)
+from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
-
-ReportPath = Annotated[
-    Path | None,
-    typer.Option("--report", help="Where to write the HTML report. Default: a new file here; none with --json."),
-]
-
-
-def choose_report_path(given: Path | None, part: str, as_json: bool, force: bool) -> Path | None:
-    """Call this before the work, so that a refusal comes at once."""
-    from companion.files import refuse_overwrite
-
-    if given:
-        if given.suffix.lower() not in (".html", ".htm"):
-            raise CompanionError(f"The report is a web page, so {given} cannot be its name. End it with .html.")
-        refuse_overwrite(given, force)
-    if given or as_json:
-        return given
-    names = (Path(f"{part}-report{f'-{number}' if number > 1 else ''}.html") for number in count(1))
-    return next(name for name in names if force or not name.exists())
 
 
 @evaluate.command("glance")

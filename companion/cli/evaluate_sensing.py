@@ -2,10 +2,19 @@
 
 import typer
 
-from companion.cli.app import Force, Json, evaluate, print_json, tell
-from companion.cli.evaluate_glance import ReportPath, choose_report_path
-from companion.cli.read_options import with_read_options
-from companion.cli.train_sensing import Costs, Seed, SensingFiles, TimeColumn
+from companion.cli.app import evaluate
+from companion.cli.options import (
+    Costs,
+    Force,
+    Json,
+    ReportPath,
+    Seed,
+    SensingFiles,
+    TimeColumn,
+    choose_report_path,
+    with_read_options,
+)
+from companion.cli.terminal import print_json, tell
 from companion.recordings.options import ReadOptions
 
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.app import Port, Yes, app, tell
-from companion.cli.install import Board, check_board, choose_board
-from companion.cli.upload import ask, progress_bar
+from companion.cli.app import app
+from companion.cli.options import Board, Port, Yes, check_board
+from companion.cli.terminal import ask, choose_board, progress_bar, tell
 from companion.errors import CompanionError
 
 

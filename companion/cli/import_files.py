@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.app import Force, Json, app
-from companion.cli.read_options import with_read_options
-from companion.cli.record import Wrist, report_saved
+from companion.cli.app import app
+from companion.cli.options import Force, Json, Wrist, with_read_options
+from companion.cli.terminal import report_saved
 from companion.recordings.options import ReadOptions
 
 

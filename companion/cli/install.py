@@ -1,43 +1,17 @@
 """`companion install`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from companion.cli.app import Port, Yes, app, tell
-from companion.cli.upload import ask, progress_bar
+from companion.cli.app import app
+from companion.cli.options import Board, Port, Yes, check_board
+from companion.cli.terminal import ask, choose_board, progress_bar, tell
 from companion.errors import CompanionError
-from shared_spec.settings import BOARDS
 
 if TYPE_CHECKING:
     from companion.link.setup.repl import Repl
-
-Board = Annotated[
-    str | None,
-    typer.Option("--board", help=f"One of {', '.join(BOARDS)}. Default: detect or ask.", autocompletion=lambda: BOARDS),
-]
-
-
-def check_board(board: str | None) -> None:
-    if board is not None and board not in BOARDS:
-        raise CompanionError(f"There is no board called {board!r}. Give --board one of {', '.join(BOARDS)}.")
-
-
-def choose_board(candidates: Sequence[str]) -> str:
-    if len(candidates) == 1:
-        return candidates[0]
-    names = candidates or BOARDS
-    choices = {str(number): name for number, name in enumerate(names, 1)}
-    tell("Which board is it?\n" + "\n".join(f"  {number}  {name}" for number, name in choices.items()))
-    try:
-        while True:
-            answer = typer.prompt("Number or name", err=True).strip()
-            if choices.get(answer, answer) in BOARDS:
-                return choices.get(answer, answer)
-    except typer.Abort:
-        raise CompanionError(f"The board has to be named. Give --board one of {', '.join(names)}.") from None
 
 
 @app.command()

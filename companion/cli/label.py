@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.app import ModelPath, app, tell
-from companion.cli.read_options import with_read_options
+from companion.cli.app import app
+from companion.cli.options import ModelPath, with_read_options
+from companion.cli.terminal import tell
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 

@@ -8,7 +8,8 @@ import sys
 import warnings
 
 from companion import cli
-from companion.cli.app import app, tell
+from companion.cli.app import app
+from companion.cli.terminal import tell
 from companion.errors import CompanionError
 from shared_spec.model_file import ModelError
 

@@ -2,47 +2,20 @@
 
 import sys
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from companion.cli.app import Ble, Force, Json, Port, app, print_json, tell
+from companion.cli.app import app
+from companion.cli.options import Ble, Force, Json, Port, Wrist
+from companion.cli.terminal import print_json, report_saved, tell
 from companion.errors import CompanionError
 
 if TYPE_CHECKING:
-    from companion.recordings.recording import Recording
     from companion.recordings.sequences import Sequence
 
 _CONTEXT_MINUTES = 2
-
-
-class Wrist(StrEnum):
-    left = "left"
-    right = "right"
-
-
-def report_saved(path: Path, recording: "Recording", as_json: bool) -> None:
-    facts: dict[str, Any] = {
-        "file": str(path),
-        "person": recording.person,
-        "wrist": recording.wrist,
-        "duration_s": round(recording.duration_s, 2),
-        "recorded_s": round(recording.recorded_s, 2),
-        "looks": len(recording.looks),
-        "gaps": len(recording.run_starts) - 1,
-        "gyro": recording.gyro is not None,
-        "contexts": sorted({span.name for span in recording.contexts}),
-    }
-    if as_json:
-        print_json(facts)
-        return
-    minutes, seconds = divmod(round(recording.recorded_s), 60)
-    parts = [f"{minutes} min {seconds} s", f"{facts['looks']} look{'s' * (facts['looks'] != 1)}"]
-    parts += ["gyroscope"] * facts["gyro"] + [f"{len(recording.run_starts)} stretches"] * bool(facts["gaps"])
-    parts += [f"contexts {', '.join(facts['contexts'])}"] * bool(facts["contexts"])
-    typer.echo(f"Saved {path}: {', '.join(parts)}.")
 
 
 @app.command()

@@ -1,17 +1,23 @@
 """`companion replay`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from companion.cli.app import Json, ModelPath, app, print_json
-from companion.cli.energy_options import CurrentsPath, EnergyBoard, RadioEvery, RadioWindows
-from companion.cli.read_options import with_read_options
+from companion.cli.app import app
+from companion.cli.options import (
+    CurrentsPath,
+    EnergyBoard,
+    Json,
+    ModelPath,
+    RadioEvery,
+    RadioWindows,
+    Recordings,
+    Sensitivity,
+    with_read_options,
+)
+from companion.cli.terminal import print_json
 from companion.recordings.options import ReadOptions
-
-Recordings = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")]
-Sensitivity = Annotated[int, typer.Option(min=0, max=100, help="As the watch's setting: 0 wakes least, 100 most.")]
 
 
 @app.command()

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from companion.cli.app import Ble, Json, Port, app, print_json, tell
+from companion.cli.app import app
+from companion.cli.options import Ble, Json, Port
+from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 from shared_spec import settings as spec
 from shared_spec.protocol import FIELD

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.app import Force, ModelPath, app
-from companion.cli.read_options import with_read_options
+from companion.cli.app import app
+from companion.cli.options import Force, ModelPath, with_read_options
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from companion.cli.app import Ble, Json, Port, app, print_json, tell
+from companion.cli.app import app
+from companion.cli.options import Ble, Json, Port
+from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 
 if TYPE_CHECKING:

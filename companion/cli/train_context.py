@@ -5,29 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from companion.cli.app import Force, Json, print_json, tell, train
-from companion.cli.read_options import with_read_options
+from companion.cli.app import train
+from companion.cli.options import Force, Ignore, Json, Label, read_unless_features, with_read_options
+from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 
 if TYPE_CHECKING:
-    from companion.recordings.recording import Recording
-
-Label = Annotated[str | None, typer.Option(metavar="COLUMN", help="Read a table of features, with its labels here.")]
-Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A table's column that is not an input.")]
-
-
-def read_unless_features(paths: list[Path], options: ReadOptions, label: str | None) -> "list[Recording] | None":
-    """None if the files are tables of features."""
-    from companion.recordings.formats.columns import NotMotionError
-    from companion.recordings.read import read_recordings
-
-    try:
-        return None if label else read_recordings(paths, options)
-    except NotMotionError:
-        if options != ReadOptions() or any(path.is_dir() for path in paths):
-            raise
-        return None
+    pass
 
 
 @train.command("context")

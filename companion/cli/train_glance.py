@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.app import Force, Json, print_json, tell, train
-from companion.cli.read_options import with_read_options
+from companion.cli.app import train
+from companion.cli.options import Force, Json, with_read_options
+from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 

@@ -6,19 +6,10 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.app import Force, Json, print_json, tell, train
-from companion.cli.read_options import with_read_options
+from companion.cli.app import train
+from companion.cli.options import Costs, Force, Json, Seed, SensingFiles, TimeColumn, with_read_options
+from companion.cli.terminal import print_json, tell
 from companion.recordings.options import ReadOptions
-
-SensingFiles = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="Recordings, tables with columns grouped by sensor, or folders.")
-]
-Costs = Annotated[
-    list[str] | None,
-    typer.Option("--cost", metavar="SENSOR=COST", help="Once for each sensor. Its columns start with its name."),
-]
-TimeColumn = Annotated[str | None, typer.Option("--time", help="A table's time column. Default: found by its name.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed and files give the same result.")]
 
 
 @train.command("sensing")

@@ -1,38 +1,18 @@
 """`companion upload`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from companion.cli.app import Ble, Json, Port, Yes, app, print_json, tell
+from companion.cli.app import app
+from companion.cli.options import Ble, Json, Port, Yes
+from companion.cli.terminal import ask, print_json, progress_bar, tell
 from companion.errors import CompanionError
 
 if TYPE_CHECKING:
     from companion.link import RemoteWatch
     from companion.models import Model
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of the bytes done and the bytes in all."""
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress
-
-    with Progress(label, BarColumn(), DownloadColumn(), console=Console(stderr=True)) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def ask(question: str, yes: bool) -> bool:
-    """No is the default, and the answer when nobody is there."""
-    try:
-        return yes or typer.confirm(question, err=True)
-    except typer.Abort:
-        tell("")
-        return False
 
 
 def upload_with_progress(watch: "RemoteWatch", model: "Model") -> None:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from companion.cli.app import Json, app, print_json, tell
-from companion.cli.read_options import with_read_options
+from companion.cli.app import app
+from companion.cli.options import Json, with_read_options
+from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 from companion.files import refuse_overwrite
 from companion.recordings.options import ReadOptions

@@ -1,0 +1,128 @@
+"""The options that several commands share, and what checks them."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from enum import StrEnum
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from companion.errors import CompanionError
+from companion.recordings.options import ReadOptions
+from shared_spec.settings import BOARDS
+
+if TYPE_CHECKING:
+    from companion.recordings.recording import Recording
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, one line a result.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to every question.")]
+ModelPath = Annotated[Path | None, typer.Option("--model", help="A model file. Default: the shipped model.")]
+Port = Annotated[
+    str | None, typer.Option("--port", help="A serial port, a pyserial URL or virtual:BOARD. Default: find the watch.")
+]
+Ble = Annotated[bool, typer.Option("--ble", help="Reach the watch over Bluetooth.")]
+
+Board = Annotated[
+    str | None,
+    typer.Option("--board", help=f"One of {', '.join(BOARDS)}. Default: detect or ask.", autocompletion=lambda: BOARDS),
+]
+
+
+Recordings = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")]
+Sensitivity = Annotated[int, typer.Option(min=0, max=100, help="As the watch's setting: 0 wakes least, 100 most.")]
+
+EnergyBoard = Annotated[str, typer.Option("--board", help="The board for the energy estimate.")]
+CurrentsPath = Annotated[Path | None, typer.Option("--currents", help="Your own measured currents, as TOML.")]
+RadioEvery = Annotated[
+    int, typer.Option("--radio-every", min=0, max=1440, help="As the watch's radio_every_min setting; 0 is never.")
+]
+RadioWindows = Annotated[int, typer.Option(min=0, max=700, help="Bluetooth windows opened by the button, a day.")]
+
+Label = Annotated[str | None, typer.Option(metavar="COLUMN", help="Read a table of features, with its labels here.")]
+Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A table's column that is not an input.")]
+
+SensingFiles = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="Recordings, tables with columns grouped by sensor, or folders.")
+]
+Costs = Annotated[
+    list[str] | None,
+    typer.Option("--cost", metavar="SENSOR=COST", help="Once for each sensor. Its columns start with its name."),
+]
+TimeColumn = Annotated[str | None, typer.Option("--time", help="A table's time column. Default: found by its name.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed and files give the same result.")]
+
+ReportPath = Annotated[
+    Path | None,
+    typer.Option("--report", help="Where to write the HTML report. Default: a new file here; none with --json."),
+]
+
+
+def check_board(board: str | None) -> None:
+    if board is not None and board not in BOARDS:
+        raise CompanionError(f"There is no board called {board!r}. Give --board one of {', '.join(BOARDS)}.")
+
+
+class Wrist(StrEnum):
+    left = "left"
+    right = "right"
+
+
+def read_unless_features(paths: list[Path], options: ReadOptions, label: str | None) -> "list[Recording] | None":
+    """None if the files are tables of features."""
+    from companion.recordings.formats.columns import NotMotionError
+    from companion.recordings.read import read_recordings
+
+    try:
+        return None if label else read_recordings(paths, options)
+    except NotMotionError:
+        if options != ReadOptions() or any(path.is_dir() for path in paths):
+            raise
+        return None
+
+
+def choose_report_path(given: Path | None, part: str, as_json: bool, force: bool) -> Path | None:
+    """Call this before the work, so that a refusal comes at once."""
+    from companion.files import refuse_overwrite
+
+    if given:
+        if given.suffix.lower() not in (".html", ".htm"):
+            raise CompanionError(f"The report is a web page, so {given} cannot be its name. End it with .html.")
+        refuse_overwrite(given, force)
+    if given or as_json:
+        return given
+    names = (Path(f"{part}-report{f'-{number}' if number > 1 else ''}.html") for number in count(1))
+    return next(name for name in names if force or not name.exists())
+
+
+_OPTIONS = {
+    "columns": ("--columns", "X,Y,Z", "The accelerometer's columns, by name or number."),
+    "time_column": ("--time-column", "NAME", "The column of times."),
+    "time_unit": ("--time-unit", "UNIT", "s, ms, us, ns or days."),
+    "rate_hz": ("--rate", "HZ", "Samples a second, instead of a time column."),
+    "units": ("--units", "UNIT", "g, mg, m/s2, or the counts in one g."),
+    "axes": ("--axes", "AXES", "The file's axes that point to 3 o'clock, 12 o'clock and out of the face: -y,x,z."),
+    "gyro_columns": ("--gyro-columns", "X,Y,Z", "The gyroscope's columns."),
+    "gyro_units": ("--gyro-units", "UNIT", "dps or rad/s."),
+}
+
+
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Put --columns, --rate, --units and the rest in place of a command's keyword-only `options: ReadOptions`."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        options = ReadOptions(**{field: arguments.pop(field) for field in _OPTIONS})
+        command(**arguments, options=options)
+
+    signature = inspect.signature(command)
+    parameters = [parameter for name, parameter in signature.parameters.items() if name != "options"]
+    for field, (flag, metavar, summary) in _OPTIONS.items():
+        annotation = Annotated[ReadOptions.__annotations__[field], typer.Option(flag, metavar=metavar, help=summary)]  # type: ignore[valid-type,name-defined]
+        parameters.append(inspect.Parameter(field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    wrapper.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

@@ -1,0 +1,81 @@
+"""What commands print and ask."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from companion.errors import CompanionError
+from shared_spec.settings import BOARDS
+
+if TYPE_CHECKING:
+    from companion.recordings.recording import Recording
+
+
+def print_json(result: Any) -> None:
+    typer.echo(json.dumps(result, allow_nan=False))
+
+
+def tell(message: str) -> None:
+    """Progress and warnings go to stderr, so that stdout holds only results."""
+    typer.echo(message, err=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function of the bytes done and the bytes in all."""
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress
+
+    with Progress(label, BarColumn(), DownloadColumn(), console=Console(stderr=True)) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def ask(question: str, yes: bool) -> bool:
+    """No is the default, and the answer when nobody is there."""
+    try:
+        return yes or typer.confirm(question, err=True)
+    except typer.Abort:
+        tell("")
+        return False
+
+
+def choose_board(candidates: Sequence[str]) -> str:
+    if len(candidates) == 1:
+        return candidates[0]
+    names = candidates or BOARDS
+    choices = {str(number): name for number, name in enumerate(names, 1)}
+    tell("Which board is it?\n" + "\n".join(f"  {number}  {name}" for number, name in choices.items()))
+    try:
+        while True:
+            answer = typer.prompt("Number or name", err=True).strip()
+            if choices.get(answer, answer) in BOARDS:
+                return choices.get(answer, answer)
+    except typer.Abort:
+        raise CompanionError(f"The board has to be named. Give --board one of {', '.join(names)}.") from None
+
+
+def report_saved(path: Path, recording: "Recording", as_json: bool) -> None:
+    facts: dict[str, Any] = {
+        "file": str(path),
+        "person": recording.person,
+        "wrist": recording.wrist,
+        "duration_s": round(recording.duration_s, 2),
+        "recorded_s": round(recording.recorded_s, 2),
+        "looks": len(recording.looks),
+        "gaps": len(recording.run_starts) - 1,
+        "gyro": recording.gyro is not None,
+        "contexts": sorted({span.name for span in recording.contexts}),
+    }
+    if as_json:
+        print_json(facts)
+        return
+    minutes, seconds = divmod(round(recording.recorded_s), 60)
+    parts = [f"{minutes} min {seconds} s", f"{facts['looks']} look{'s' * (facts['looks'] != 1)}"]
+    parts += ["gyroscope"] * facts["gyro"] + [f"{len(recording.run_starts)} stretches"] * bool(facts["gaps"])
+    parts += [f"contexts {', '.join(facts['contexts'])}"] * bool(facts["contexts"])
+    typer.echo(f"Saved {path}: {', '.join(parts)}.")
