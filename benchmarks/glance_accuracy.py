@@ -19,10 +19,11 @@ from benchmarks.glance_folds import FOLDS, SEALED_FOLD, fold_by_person, fold_mod
 from companion.evaluation.glance import MEASURES, Comparison
 from companion.evaluation.glance_report import build_report
 from companion.evaluation.peers import PEERS
-from companion.evaluation.scoring import by_set, person_of, score, summarise
+from companion.evaluation.scoring import by_set, score, summarise
 from companion.evaluation.tables import Table
 from companion.models import read_model
 from companion.parts.glance.detect import detect
+from companion.people import person_of
 from companion.recordings.public_sets import load_public
 from companion.training.glance.looks import LEAD_SAMPLES, Backgrounds, recorded_clips
 from companion.wearer.arm import LYING

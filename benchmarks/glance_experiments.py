@@ -20,9 +20,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from companion.evaluation.scoring import person_of
 from companion.evaluation.tables import Table
 from companion.parts.glance.features import BANK, FeatureReader
+from companion.people import person_of
 from companion.recordings.public_sets import load_public
 from companion.wearer.sensor import Sensor
 from shared_spec.frame import GYRO_COUNTS_PER_DPS

@@ -6,9 +6,9 @@ from pathlib import Path
 import companion.training
 import companion.virtual
 import wristwake.kernels
-from companion.evaluation.scoring import person_of
 from companion.files import cache_folder
 from companion.models import Model
+from companion.people import person_of
 from companion.training.glance.general import train_general
 from companion.training.glance.rehearsal import save_rehearsal
 from shared_spec.model_file import GLANCE

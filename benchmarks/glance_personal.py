@@ -12,8 +12,8 @@ import numpy as np
 import typer
 
 from benchmarks.glance_folds import SEALED_FOLD, fold_by_person, fold_model
-from companion.evaluation.scoring import person_of
 from companion.evaluation.tables import Table
+from companion.people import person_of
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Look, Recording
 from companion.recordings.resample import to_samples

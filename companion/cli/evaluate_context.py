@@ -37,7 +37,7 @@ def evaluate_context(
 ) -> None:
     """Score a context model on labelled recordings or a table of features, with a confusion matrix and timelines."""
     from companion.evaluation.context import Assessment
-    from companion.evaluation.glance import training_overlap
+    from companion.evaluation.overlap import training_overlap
     from companion.models import load_model
     from shared_spec.model_file import CONTEXT
 

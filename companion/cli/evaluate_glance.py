@@ -50,7 +50,8 @@ def evaluate_glance(
 
     from companion.evaluation.currents import choose_currents
     from companion.evaluation.energy import radio_s_a_day
-    from companion.evaluation.glance import Comparison, training_overlap
+    from companion.evaluation.glance import Comparison
+    from companion.evaluation.overlap import training_overlap
     from companion.models import load_model
     from companion.recordings.read import read_recordings
     from shared_spec.model_file import GLANCE

@@ -72,8 +72,8 @@ def train_context_command(
                 raise CompanionError("--spectral, --gyro, --activities and --rehearsal need recordings, not a table.")
             fitted, inputs, notes = _from_rows(paths, label, ignore or [], widths, folds, seed)
         else:
+            from companion.evaluation.overlap import sources
             from companion.training.context.general import HIDDEN, Recipe, train_from_scratch
-            from companion.training.glance import sources
 
             recipe = Recipe(HIDDEN if widths is None else widths, gyro, spectral, activities, seed)
             fitted, inputs = train_from_scratch(recordings, recipe, rehearsal, tell)

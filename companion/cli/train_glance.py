@@ -31,11 +31,12 @@ def train_glance_command(
     options: ReadOptions,
 ) -> None:
     """Teach the shipped model your way of looking, or train a new one from scratch."""
+    from companion.evaluation.overlap import sources
     from companion.files import refuse_overwrite
     from companion.models import Model, read_model
     from companion.parts.glance.table import describe_features
     from companion.recordings.read import read_recordings
-    from companion.training.glance import sources, train_glance
+    from companion.training.glance import train_glance
     from shared_spec.model_file import GLANCE
 
     shape = {name: value for name, value in (("trees", trees), ("depth", depth)) if value is not None}

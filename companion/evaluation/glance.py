@@ -8,17 +8,7 @@ from typing import Any
 
 from companion.errors import CompanionError
 from companion.evaluation.peers import PEERS
-from companion.evaluation.scoring import (
-    Score,
-    Summary,
-    Wakes,
-    by_person,
-    by_scenario,
-    by_set,
-    person_of,
-    score,
-    summarise,
-)
+from companion.evaluation.scoring import Score, Summary, Wakes, by_person, by_scenario, by_set, score, summarise
 from companion.evaluation.tables import Cell, Table, with_interval
 from companion.parts.glance.detect import detect
 from companion.recordings.recording import Recording
@@ -114,15 +104,3 @@ class Comparison:
     def _score(self, find_wakes: Callable[[Recording], Wakes]) -> Detector:
         with ThreadPoolExecutor() as pool:  # the detectors release the interpreter's lock
             return Detector(list(map(score, self.recordings, pool.map(find_wakes, self.recordings))))
-
-
-def training_overlap(recordings: Sequence[Recording], notes: dict[str, Any]) -> str:
-    """A caution if the model's notes say that it learnt from any of these people or public sets, else nothing."""
-    trained_on = notes.get("trained_on", [])
-    seen = sum(person_of(each) in trained_on or each.dataset in trained_on for each in recordings)
-    if not seen:
-        return ""
-    return (
-        f"{seen} of these {len(recordings)} recordings are of people whom this model was trained on."
-        " Expect lower figures on other people, and on the same people unless these recordings were left out."
-    )

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.evaluation.intervals import Estimate, median, proportion, rate
+from companion.people import person_of, set_of
 from companion.recordings.recording import Look, Recording
 from shared_spec.frame import RATE_HZ
 
@@ -95,15 +96,6 @@ def score(recording: Recording, wakes: Wakes, scenario: str | None = None) -> Sc
 def scenario_of(recording: Recording, look: Look) -> str:
     named = recording.scenarios or recording.contexts
     return look.scenario or next((span.name for span in named if span.from_s <= look.in_view_s < span.to_s), "")
-
-
-def person_of(recording: Recording) -> str:
-    """Unique across sets. Recordings that name nobody are taken as one person's."""
-    return "/".join(filter(None, (recording.dataset, recording.person))) or "unnamed"
-
-
-def set_of(recording: Recording) -> str:
-    return recording.dataset or "recorded"
 
 
 def summarise(scores: Iterable[Score]) -> Summary:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from companion.errors import CompanionError
-from companion.evaluation.scoring import person_of
+from companion.people import person_of
 from companion.recordings.recording import Recording
 from companion.training.glance import train_glance
 from companion.training.glance.general import train_general

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from companion.cli.main import app
 from companion.errors import CompanionError
-from companion.evaluation.glance import training_overlap
+from companion.evaluation.overlap import training_overlap
 from companion.models import Model
 from companion.recordings.recording import Look, Span
 from companion.recordings.store import write_recording

@@ -10,6 +10,7 @@ import numpy as np
 
 from companion.errors import CompanionError
 from companion.evaluation.context.scoring import SETTLE_S, total
+from companion.evaluation.overlap import sources
 from companion.models import Model, load_model
 from companion.parts.context.follow import follow
 from companion.parts.context.names import context_of, labelled_spans
@@ -18,7 +19,6 @@ from companion.recordings.recording import Recording, Span
 from companion.training.context import examples as make
 from companion.training.context.examples import Examples, Stretch
 from companion.training.context.personal import extend, load_rehearsal
-from companion.training.glance import sources
 from shared_spec.frame import RATE_HZ
 from shared_spec.model_file import CONTEXT
 

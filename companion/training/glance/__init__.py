@@ -5,16 +5,17 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from companion.evaluation.scoring import CATCH_WITHIN_S, person_of, score
+from companion.evaluation.overlap import sources
+from companion.evaluation.scoring import CATCH_WITHIN_S, score
 from companion.models import Model, load_model
 from companion.parts.glance.detect import detect
+from companion.people import person_of
 from companion.recordings.public_sets import SET_NAMES
 from companion.recordings.recording import Recording
 from companion.training.glance.personal import train_personal
 from shared_spec.model_file import GLANCE
 
 _LEFT_OUT_ONE_IN = 4
-_MOST_SOURCES = 100  # notes share the model file's size limit
 _WAKE_IN_MISSES = 0.5
 
 
@@ -54,12 +55,6 @@ def train_glance(recordings: Sequence[Recording], current: Model | None = None, 
         "worse": new.mistakes > old.mistakes,
     }
     return Model({GLANCE: table}, {"glance": notes})
-
-
-def sources(recordings: Sequence[Recording]) -> list[str]:
-    """The public sets and people in these recordings, so that `evaluate` can caution against scoring on them."""
-    names = {each.dataset if each.dataset in SET_NAMES else person_of(each) for each in recordings}
-    return sorted(names)[:_MOST_SOURCES]
 
 
 def tally(recordings: Sequence[Recording], table: bytes) -> Tally:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from companion.evaluation.scoring import CATCH_WITHIN_S, person_of, set_of
+from companion.evaluation.scoring import CATCH_WITHIN_S
 from companion.parts.glance.features import Feature, FeatureReader
+from companion.people import person_of, set_of
 from companion.recordings.recording import Recording
 from companion.training.glance.boosting import Bags
 from companion.training.glance.looks import LEAD_SAMPLES, Clip

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from companion.errors import CompanionError
 from companion.evaluation.peers import PEERS
-from companion.evaluation.scoring import person_of, score, set_of
+from companion.evaluation.scoring import score
 from companion.parts.glance.features import BANK, Feature, with_operands
 from companion.parts.glance.table import Forest, GlanceModel, most_trees
+from companion.people import person_of, set_of
 from companion.recordings.recording import Recording
 from companion.training.glance import examples
 from companion.training.glance.boosting import Bags, Growth, boost

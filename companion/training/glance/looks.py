@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from companion.evaluation.scoring import person_of
+from companion.people import person_of
 from companion.recordings.recording import Look, Recording, Samples
 from companion.wearer.arm import LYING, Style, draw_style, graft
 from companion.wearer.sensor import Sensor
