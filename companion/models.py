@@ -46,6 +46,9 @@ class Model:
         comparison = str(notes.get("comparison", "It has not been compared with another model."))
         return Verdict(comparison, bool(notes.get("better")), bool(notes.get("worse")))
 
+    def is_compared(self, part: str) -> bool:
+        return "comparison" in self.notes.get(part, {})
+
     def over(self, base: "Model") -> "Model":
         """This model, with the parts that it lacks taken from `base`."""
         replaced = {model_file.PART_NAMES[kind] for kind in self.tables}

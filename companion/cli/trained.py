@@ -1,0 +1,43 @@
+"""How every `train` command begins and ends."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from companion.cli.terminal import print_json
+from companion.errors import CompanionError
+from shared_spec.model_file import PART_NAMES
+
+if TYPE_CHECKING:
+    from companion.models import Model
+
+
+def check_outputs(*paths: Path | None, force: bool) -> None:
+    """Call this before training, so that a refusal comes at once."""
+    from companion.files import refuse_overwrite
+
+    seen = set()
+    for path in filter(None, paths):
+        if (name := str(path.resolve()).casefold()) in seen:
+            raise CompanionError(f"Two results would both be written to {path}. Give each a name of its own.")
+        seen.add(name)
+        refuse_overwrite(path, force)
+
+
+def save_trained(
+    model: "Model", out: Path, as_json: bool, facts: Mapping[str, Any], summary: str = "", omit: Collection[str] = ()
+) -> None:
+    """Saves a model of one part. JSON has `facts` and the notes not in `omit`; text has the verdict and `summary`."""
+    model.save(out)
+    [(kind, table)] = model.tables.items()
+    part = PART_NAMES[kind]
+    if as_json:
+        notes = {name: note for name, note in model.notes.get(part, {}).items() if name not in omit}
+        print_json({"model": str(out), "table_bytes": len(table), **facts, **notes})
+        return
+    if model.is_compared(part):
+        typer.echo(model.verdict(part).comparison)
+    typer.echo(f"Wrote {out}, {len(table):,} bytes{summary and ': '}{summary}.")
+    typer.echo(f"Send it with `companion upload {out}`.")
