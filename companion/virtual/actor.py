@@ -1,11 +1,11 @@
 """The simulated wearer, answering `record`'s cues on a virtual watch."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
 from companion.recordings.recording import Samples
-from companion.virtual.watch import VirtualWatch
 from companion.virtual.wearer import Wearer
 from shared_spec.frame import RATE_HZ
 
@@ -15,9 +15,14 @@ _SETTLE_S = 2.0
 _PIECE_SAMPLES = 10 * RATE_HZ
 
 
+class Stage(Protocol):
+    def play(self, accel_mg: Samples, /) -> object: ...
+
+
 class Actor:
-    def __init__(self, watch: VirtualWatch, wearer: Wearer) -> None:
+    def __init__(self, watch: Stage, wearer: Wearer) -> None:
         self._watch, self._wearer = watch, wearer
+        self.name, self.wrist = wearer.name, wearer.wrist
         self._scenario = ""
         self._planned: Samples = np.empty((0, 3), np.int16)
 
