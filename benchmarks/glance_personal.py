@@ -17,7 +17,7 @@ from companion.people import person_of
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Look, Recording
 from companion.recordings.resample import to_samples
-from companion.training.glance import leave_out, tally
+from companion.training.glance.comparing import leave_out, tally
 from companion.training.glance.looks import LEAD_SAMPLES, Backgrounds
 from companion.training.glance.personal import train_personal
 from companion.training.glance.rehearsal import load_rehearsal

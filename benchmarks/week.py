@@ -26,7 +26,7 @@ from companion.recordings import labels
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Look, Recording
 from companion.recordings.resample import to_samples
-from companion.training.glance import tally
+from companion.training.glance.comparing import tally
 from companion.virtual.watch import VirtualWatch
 from companion.virtual.wearer import Wearer
 from rigs.field_logs import press_during

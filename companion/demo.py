@@ -22,6 +22,7 @@ from companion.recordings import guide
 from companion.recordings.recording import Look, Recording, Samples, Span
 from companion.recordings.sequences import Sequence
 from companion.recordings.terminal import TerminalDisplay
+from companion.training.glance import train_glance
 from companion.virtual.watch import VirtualWatch
 from companion.virtual.wearer import Wearer
 from shared_spec.frame import RATE_HZ
@@ -58,11 +59,9 @@ def run_demo(console: Console, board: str, seed: int, folder: Path, force: bool)
 
         _announce(console, 2, "Train", "companion train glance")
         with console.status("Training. The first run also compiles the watch's kernels for this computer."):
-            from companion.training.glance import train_glance  # scikit-learn is slow to import
-
             model = train_glance([recording])
         model.save(model_path)
-        console.print(model.notes["glance"]["comparison"])
+        console.print(model.verdict("glance").comparison)
 
         _announce(console, 3, "Upload", "companion upload")
         watch.upload(model)

@@ -31,12 +31,11 @@ def train_glance_command(
     options: ReadOptions,
 ) -> None:
     """Teach the shipped model your way of looking, or train a new one from scratch."""
-    from companion.evaluation.overlap import sources
     from companion.files import refuse_overwrite
-    from companion.models import Model, read_model
+    from companion.models import read_model
     from companion.parts.glance.table import describe_features
     from companion.recordings.read import read_recordings
-    from companion.training.glance import train_glance
+    from companion.training.glance import GlanceLearner
     from shared_spec.model_file import GLANCE
 
     shape = {name: value for name, value in (("trees", trees), ("depth", depth)) if value is not None}
@@ -54,16 +53,8 @@ def train_glance_command(
     looks = sum(len(recording.looks) for recording in recordings)
     tell(f"Training on {looks} looks in {sum(recording.recorded_s for recording in recordings) / 60:,.1f} minutes")
 
-    if from_scratch:
-        from companion.training.glance.general import train_general
-        from companion.training.glance.rehearsal import save_rehearsal
-
-        general = train_general(recordings, seed=seed, on_step=tell, **shape)
-        model = Model({GLANCE: general.model.to_table()}, {"glance": {"trained_on": sources(recordings)}})
-        if rehearsal:
-            save_rehearsal(rehearsal, general.model, general.events)
-    else:
-        model = train_glance(recordings, current, seed)
+    learner = GlanceLearner(seed=seed, on_step=tell, from_scratch=from_scratch, rehearsal=rehearsal, **shape)
+    model = learner.train(recordings, current)
     model.save(out)
 
     table, notes = model.tables[GLANCE], model.notes.get("glance", {})
@@ -71,6 +62,6 @@ def train_glance_command(
     if json:
         print_json({"model": str(out), "table_bytes": len(table), "looks": looks, "features": features} | notes)
         return
-    if "comparison" in notes:
-        typer.echo(notes["comparison"])
+    if not from_scratch:
+        typer.echo(model.verdict("glance").comparison)
     typer.echo(f"Wrote {out}: {len(features)} features, {len(table):,} bytes. Send it with `companion upload {out}`.")

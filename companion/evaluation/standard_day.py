@@ -8,7 +8,7 @@ import numpy as np
 from companion.evaluation.energy import Usage, added_up
 from companion.recordings.recording import Look, Recording
 from companion.recordings.resample import to_samples
-from companion.virtual.wearer import Wearer
+from companion.wearer.habits import Looker
 from shared_spec.frame import RATE_HZ
 
 HOURS = {"sleep": 8, "driving": 1, "shifts": 15}
@@ -40,7 +40,7 @@ def with_looks(recording: Recording, seed: int, postures: Sequence[str], an_hour
     """Simulated looks in real motion, each at the first moment from which one can start."""
     if not postures:
         return recording
-    wearer = Wearer(seed, recording.wrist or "left")
+    wearer = Looker(seed, recording.wrist or "left")
     accel_mg, looks = np.array(recording.accel_mg), list[Look]()
     apart = 3600 * RATE_HZ // an_hour
     due = apart // 2

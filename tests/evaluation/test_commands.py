@@ -13,12 +13,11 @@ from typer.testing import CliRunner
 from companion.cli.main import app
 from companion.errors import CompanionError
 from companion.evaluation.overlap import training_overlap
-from companion.models import Model
 from companion.recordings.recording import Look, Span
 from companion.recordings.store import write_recording
 from companion.training import glance_folds
+from companion.training.glance import GlanceLearner
 from companion.virtual.wearer import Wearer
-from shared_spec.model_file import GLANCE
 
 AWKWARD = "<script>alert(1)</script> $^$ é [red]"
 
@@ -94,13 +93,13 @@ def test_scoring_people_who_were_trained_on_is_pointed_out(walk):
 def test_cross_validation_scores_nobody_with_a_model_that_saw_them(walk, monkeypatch):
     for seed in (1, 2, 3):
         write_recording(replace(Wearer(seed).perform("desk", 40, 8), person=f"p{seed}", dataset=""), f"{seed}.csv")
-    seen, train = [], glance_folds.train_glance
+    seen, fit = [], GlanceLearner.fit
 
-    def train_and_note(recordings, seed):
+    def fit_and_note(learner, recordings):
         seen.append({each.person for each in recordings})
-        return train(recordings, seed=seed)
+        return fit(learner, recordings)
 
-    monkeypatch.setattr(glance_folds, "train_glance", train_and_note)
+    monkeypatch.setattr(GlanceLearner, "fit", fit_and_note)
     with pytest.warns(UserWarning, match="counts once"):
         result = json.loads(companion("evaluate", "glance", ".", "1.csv", "--folds", 2, "--json").stdout)
     assert result["folds"] == {"p1": 0, "p2": 1, "p3": 0} and seen == [{"p2"}, {"p1", "p3"}]
@@ -108,7 +107,7 @@ def test_cross_validation_scores_nobody_with_a_model_that_saw_them(walk, monkeyp
 
 
 def test_each_recording_gets_the_model_that_lacks_its_person(walk, monkeypatch):
-    monkeypatch.setattr(glance_folds, "train_glance", lambda others, seed: Model({GLANCE: others[0].person.encode()}))
+    monkeypatch.setattr(GlanceLearner, "fit", lambda _, others: others[0].person.encode())
     people = [replace(walk, person=name) for name in "ab"]
     table_for = glance_folds.train_folds(people, glance_folds.assign_folds(people, 5))
     assert list(map(table_for, people)) == [b"b", b"a"]

@@ -14,7 +14,7 @@ from companion.field.collecting import collect
 from companion.link import LinkLost, connect, keeping
 from companion.models import Model, load_model
 from companion.recordings.read import read_recordings
-from companion.training.glance import tally
+from companion.training.glance.comparing import tally
 from companion.virtual.wearer import Wearer
 from rigs.field_cuts import EARLIER, FIXTURES, stored_files
 from rigs.field_logs import pack_log, press, press_during

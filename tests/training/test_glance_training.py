@@ -14,8 +14,9 @@ from companion.models import Model, load_model, read_model
 from companion.parts.glance.table import GlanceModel
 from companion.recordings.recording import Recording
 from companion.recordings.store import write_recording
-from companion.training.glance import leave_out, tally, train_glance
+from companion.training.glance import train_glance
 from companion.training.glance.boosting import complete_tree
+from companion.training.glance.comparing import leave_out, tally
 from companion.training.glance.general import train_general
 from companion.training.glance.rehearsal import load_rehearsal
 from companion.virtual.wearer import Wearer

@@ -1,96 +1,65 @@
-"""`train glance`: a personal model by default, judged against the one that it would replace."""
+"""Trains glance: a personal model by default, judged against the one that it would replace.
+
+scikit-learn and numba are slow to import, and `sync` often has nothing to train, so they are imported where used.
+"""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-
-import numpy as np
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from companion.evaluation.overlap import sources
-from companion.evaluation.scoring import CATCH_WITHIN_S, score
-from companion.models import Model, load_model
-from companion.parts.glance.detect import detect
-from companion.people import person_of
-from companion.recordings.public_sets import SET_NAMES
+from companion.models import Model, Verdict, load_model
 from companion.recordings.recording import Recording
-from companion.training.glance.personal import train_personal
+from companion.training.learner import Learner
 from shared_spec.model_file import GLANCE
 
-_LEFT_OUT_ONE_IN = 4
-_WAKE_IN_MISSES = 0.5
+_NOT_COMPARED = "There were too few looks to leave any out, so the new model has not been compared with the old one."
 
 
-@dataclass(frozen=True)
-class Tally:
-    looks: int
-    caught: int
-    unasked_wakes: int
+@dataclass(frozen=True, kw_only=True)
+class GlanceLearner(Learner):
+    """Adds to the shipped model, unless `from_scratch`. The other options are for a model from scratch."""
 
-    @property
-    def mistakes(self) -> float:
-        """A missed look annoys more than a needless wake."""
-        return self.looks - self.caught + _WAKE_IN_MISSES * self.unasked_wakes
+    kind = GLANCE
+    unit = "looks"
+    enough = 12
+
+    from_scratch: bool = False
+    trees: int = 46
+    depth: int = 5
+    rehearsal: Path | None = None  # where to write the set that personal models of this one would train against
+
+    def amount(self, recording: Recording) -> float:
+        return len(recording.looks)
+
+    def usable(self, recordings: Sequence[Recording]) -> list[Recording]:
+        """Motion without looks shows what should stay dark."""
+        return list(recordings)
+
+    def train(self, recordings: Sequence[Recording], current: Model | None = None) -> Model:
+        """A model from scratch has no verdict: nothing is left out to judge it on."""
+        if self.from_scratch:
+            return self.as_model(self._fit_from_scratch(recordings), None, trained_on=sources(recordings))
+        from companion.training.glance.comparing import judge, leave_out, tally
+        from companion.training.glance.personal import train_personal
+
+        training, left_out = leave_out(recordings)
+        table = train_personal(training, self.seed).to_table()
+        old_table = (current or Model({})).over(load_model()).tables[GLANCE]
+        old, new = tally(left_out, old_table), tally(left_out, table)
+        verdict = judge(old, new) if left_out else Verdict(_NOT_COMPARED)
+        return self.as_model(table, verdict, trained_on=sources(recordings), old=asdict(old), new=asdict(new))
+
+    def _fit_from_scratch(self, recordings: Sequence[Recording]) -> bytes:
+        from companion.training.glance.general import train_general
+        from companion.training.glance.rehearsal import save_rehearsal
+
+        general = train_general(recordings, self.trees, self.depth, self.seed, self.on_step)
+        if self.rehearsal:
+            save_rehearsal(self.rehearsal, general.model, general.events)
+        return general.model.to_table()
 
 
 def train_glance(recordings: Sequence[Recording], current: Model | None = None, seed: int = 0) -> Model:
-    """Start from the shipped model, and compare the result with `current` (default: shipped) on what was left out.
-
-    The model's notes hold both tallies, a `comparison` sentence, and `better` and `worse`.
-    """
-    training, left_out = leave_out(recordings)
-    table = train_personal(training, seed).to_table()
-    old_table = (current or Model({})).over(load_model()).tables[GLANCE]
-    old, new = (tally(left_out, each) for each in (old_table, table))
-    comparison = (
-        f"On recordings left out of training, the new model catches {new.caught} of {new.looks} looks with "
-        f"{new.unasked_wakes} unasked wakes; the old one catches {old.caught} with {old.unasked_wakes}."
-        if left_out
-        else "There were too few looks to leave any out, so the new model has not been compared with the old one."
-    )
-    notes = {
-        "trained_on": sources(recordings),
-        "old": asdict(old),
-        "new": asdict(new),
-        "comparison": comparison,
-        "better": new.mistakes < old.mistakes,
-        "worse": new.mistakes > old.mistakes,
-    }
-    return Model({GLANCE: table}, {"glance": notes})
-
-
-def tally(recordings: Sequence[Recording], table: bytes) -> Tally:
-    scores = [score(recording, detect(recording, table).wakes) for recording in recordings]
-    caught = [outcome.caught for each in scores for outcome in each.outcomes]
-    return Tally(len(caught), sum(caught), sum(len(each.unasked) for each in scores))
-
-
-def leave_out(recordings: Sequence[Recording]) -> tuple[list[Recording], list[Recording]]:
-    """Every fourth recording with looks, and of those without. Given fewer, the last quarter of each one's looks."""
-    with_looks = [recording for recording in recordings if recording.looks]
-    without = [recording for recording in recordings if not recording.looks]
-    training: list[Recording] = []
-    left_out: list[Recording] = []
-    for group in with_looks, without:
-        for number, recording in enumerate(group, 1):
-            if len(group) >= _LEFT_OUT_ONE_IN:
-                (training if number % _LEFT_OUT_ONE_IN else left_out).append(recording)
-            elif len(recording.looks) >= _LEFT_OUT_ONE_IN:
-                before, after = _cut(recording)
-                training.append(before)
-                left_out.append(after)
-            else:
-                training.append(recording)
-    return training, left_out
-
-
-def _cut(recording: Recording) -> tuple[Recording, Recording]:
-    looks = sorted(recording.looks, key=lambda look: look.in_view_s)
-    kept = len(looks) - len(looks) // _LEFT_OUT_ONE_IN
-    times_s = recording.times_s()
-    cut_s = min(looks[kept - 1].until_s + CATCH_WITHIN_S, (looks[kept - 1].in_view_s + looks[kept].in_view_s) / 2)
-    cut = int(np.searchsorted(times_s, cut_s).clip(1, len(times_s) - 1))
-    earlier = [(index, start_s) for index, start_s in recording.run_starts if index < cut]
-    later = [(0, times_s[cut])] + [(index - cut, start_s) for index, start_s in recording.run_starts if index > cut]
-    return (
-        replace(recording, accel_mg=recording.accel_mg[:cut], gyro=None, run_starts=earlier, looks=looks[:kept]),
-        replace(recording, accel_mg=recording.accel_mg[cut:], gyro=None, run_starts=later, looks=looks[kept:]),
-    )
+    """Start from the shipped model, and compare the result with `current` (default: shipped) on what was left out."""
+    return GlanceLearner(seed=seed).train(recordings, current)

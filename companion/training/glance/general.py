@@ -13,7 +13,7 @@ from companion.evaluation.peers import PEERS
 from companion.evaluation.scoring import score
 from companion.parts.glance.features import BANK, Feature, with_operands
 from companion.parts.glance.table import Forest, GlanceModel, most_trees
-from companion.people import person_of, set_of
+from companion.people import deal_folds, person_of, set_of
 from companion.recordings.recording import Recording
 from companion.training.glance import examples
 from companion.training.glance.boosting import Bags, Growth, boost
@@ -198,5 +198,5 @@ def _folds(events: Events) -> NDArray[np.int64]:
     if len(lookers) < _INNER_FOLDS:
         return np.zeros(len(events), int)
     people, person = np.unique(events.person, return_inverse=True)
-    order = np.argsort(~np.isin(people, lookers), kind="stable")
-    return (np.argsort(order) % _INNER_FOLDS)[person]
+    fold_of = deal_folds({name: name in lookers for name in people.tolist()}, _INNER_FOLDS)
+    return np.array([fold_of[name] for name in people.tolist()])[person]

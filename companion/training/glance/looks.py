@@ -18,12 +18,12 @@ _STRETCH_SAMPLES = LEAD_SAMPLES + 10 * RATE_HZ
 _SPLICE_SAMPLES = 12
 _ATTEMPTS_A_LOOK = 30
 _UPRIGHT = ("seated", "twist", "on foot")
-# By WISDM's activity letters, and by the names of other sets' contexts.
-_POSTURES_BY_CONTEXT = (
-    dict.fromkeys("ACEGRS", ("on foot",))
-    | dict.fromkeys("BMOP", ("running",))
-    | dict.fromkeys("DHIJKL", ("seated",))
-    | dict.fromkeys("FQ", ("seated", "twist"))
+_POSTURES_BY_ACTIVITY = (
+    dict.fromkeys(("walking", "stairs", "standing", "brushing teeth", "clapping", "folding clothes"), ("on foot",))
+    | dict.fromkeys(("jogging", "running", "kicking", "playing catch", "dribbling"), ("running",))
+    | dict.fromkeys(("sitting", "drinking"), ("seated",))
+    | dict.fromkeys(("eating soup", "eating chips", "eating pasta", "eating a sandwich"), ("seated",))
+    | dict.fromkeys(("typing", "writing"), ("seated", "twist"))
     | {"driving": ("driving",), "asleep": LYING, "awake": LYING}
 )
 
@@ -84,12 +84,12 @@ class Backgrounds:
                 continue
             # An arm hangs more often than it points up.
             wrist = recording.wrist or ("left" if recording.accel_mg[::50, 0].mean() < 0 else "right")
-            spans = [(span.name, span.from_s, span.to_s) for span in recording.contexts]
+            spans = [(span.name, span.from_s, span.to_s) for span in recording.scenarios or recording.contexts]
             for run, start_s in recording.runs():
                 for name, from_s, to_s in spans or [("", 0, recording.duration_s)]:
                     first, end = (max(round((time_s - start_s) * RATE_HZ), 0) for time_s in (from_s, to_s))
                     motion = recording.accel_mg[run][first:end]
-                    for posture in _POSTURES_BY_CONTEXT.get(name, _UPRIGHT) if len(motion) > _STRETCH_SAMPLES else ():
+                    for posture in _POSTURES_BY_ACTIVITY.get(name, _UPRIGHT) if len(motion) > _STRETCH_SAMPLES else ():
                         stretches = self._stretches.setdefault(posture, {}).setdefault(recording.dataset, [])
                         stretches.append((motion, wrist, person_of(recording)))
 
