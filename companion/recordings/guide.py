@@ -119,6 +119,7 @@ class _Take:
                 self._wait(sequence.seconds * share)
                 self._look()
             self._catch_up()
+            self._place_looks(np.inf)
         except KeyboardInterrupt:
             with suppress(LinkLost):
                 self._catch_up()
@@ -187,10 +188,9 @@ class _Take:
         named = [(self.recording.scenarios, self.sequence.scenario), (self.recording.contexts, self.sequence.context)]
         return [(spans, name) for spans, name in named if name]
 
-    def _place_looks(self, lowered_by_s: float) -> None:
+    def _place_looks(self, lowered_by_s: float, cut_short: bool = False) -> None:
         while self._unplaced and self._unplaced[0][2] <= lowered_by_s:
             guess, cue_s, lower_s = self._unplaced.pop(0)
-            cut_short = lower_s > self.recording.duration_s
             look = placing.place_look(self.recording, cue_s, min(lower_s, self.recording.duration_s), guess.scenario)
             self.recording.looks.remove(guess)
             if look:
@@ -204,7 +204,8 @@ class _Take:
         if self._start_s is not None:
             for spans, _ in self._spans():
                 spans[-1] = replace(spans[-1], to_s=round(self.recording.duration_s, 2))
-            self._place_looks(np.inf)
+            # A look that is still unplaced was interrupted before the arm was seen to drop, so its end is unknown.
+            self._place_looks(np.inf, cut_short=True)
             self.writer.save_labels()
 
 
