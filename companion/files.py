@@ -1,11 +1,15 @@
 """Where the companion keeps things, and writing without losing what was there."""
 
 import os
+import re
+import unicodedata
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from companion.errors import CompanionError
+
+_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # Windows devices
 
 
 def cache_folder(name: str) -> Path:
@@ -13,6 +17,12 @@ def cache_folder(name: str) -> Path:
     folder = user_cache_path("wristwake") / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def file_name(text: str) -> str:
+    """One name that every system accepts, and that cannot climb out of its folder or pass for an option."""
+    name = re.sub(r"[^\w .()+-]+", "_", unicodedata.normalize("NFC", text)).strip(" .-")[:60] or "_"
+    return f"_{name}" if _RESERVED.match(name) else name
 
 
 def check_writable(path: Path) -> None:

@@ -62,9 +62,9 @@ def record(
         return
     gyro = gyro is not False
 
+    from companion.files import file_name
     from companion.link import connect
     from companion.recordings import guide, store
-    from companion.recordings.naming import file_name
     from companion.recordings.read import read_recording
     from companion.recordings.terminal import TerminalDisplay
     from companion.virtual.wearer import Wearer

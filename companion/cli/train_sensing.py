@@ -34,8 +34,7 @@ def train_sensing_command(
     from joblib import Parallel, cpu_count, delayed
 
     from companion.errors import CompanionError
-    from companion.files import check_writable, refuse_overwrite
-    from companion.recordings.naming import file_name
+    from companion.files import check_writable, file_name, refuse_overwrite
     from companion.recordings.sensor_records import join, parse_costs
     from companion.training.sensing import train_general
     from companion.training.sensing.sources import gather_records, people_in

@@ -12,8 +12,7 @@ import os
 from pathlib import Path
 
 from companion.errors import CompanionError
-from companion.files import write_atomically
-from companion.recordings.naming import file_name
+from companion.files import file_name, write_atomically
 from companion.recordings.recording import Recording
 
 VERSION = 1

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from companion.errors import CompanionError
+from companion.files import file_name
 from companion.recordings import store
 from companion.recordings.formats.opening import plain_name
-from companion.recordings.naming import file_name
 from companion.recordings.recording import Recording
 
 

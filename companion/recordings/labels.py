@@ -11,6 +11,7 @@ from companion.errors import CompanionError
 from companion.files import write_atomically
 from companion.recordings.formats import cells
 from companion.recordings.formats.opening import plain_name
+from companion.recordings.formats.own import check_version
 from companion.recordings.formats.tables import LINE, Table, open_table
 from companion.recordings.recording import Look, Recording, Span
 
@@ -46,13 +47,6 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     safe_rows = ([cells.as_text_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(safe_rows)
     return text.getvalue()
-
-
-def check_version(path: Path, written: str, newest: int) -> None:
-    if written not in [form.format(version) for version in range(1, newest + 1) for form in ("{}", "{}.0")]:
-        raise CompanionError(
-            f"{path} is version {written} of its format; this release reads {newest}. Upgrade wristwake."
-        )
 
 
 def write_labels(recording: Recording, path: Path) -> None:

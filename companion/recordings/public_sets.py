@@ -14,13 +14,13 @@ import polars as pl
 
 from companion.errors import CompanionError
 from companion.files import cache_folder, write_atomically
-from companion.recordings.formats import layouts
+from companion.recordings.formats import public_layouts as layouts
 from companion.recordings.recording import Look, Recording, Span
 from shared_spec.frame import RATE_HZ
 
 Row = dict[str, str]
 
-_CACHE_VERSION = 2  # raise it when a reader's result changes
+_CACHE_VERSION = 3  # raise it when a reader's result changes
 
 # Each set's reader, its files, and whose a file is when there is no index.
 _SETS: dict[str, tuple[layouts.Reader, str, Callable[[Path], str]]] = {
@@ -136,11 +136,14 @@ def _held_looks(recording: Recording, rows: list[Row]) -> list[Look]:
 
 def _cut(recording: Recording, from_s: float, to_s: float) -> Recording:
     kept = replace(recording, accel_mg=recording.accel_mg[round(from_s * RATE_HZ) : round(to_s * RATE_HZ)])
-    kept.contexts = [
-        Span(span.name, round(max(span.from_s - from_s, 0), 2), round(min(span.to_s - from_s, kept.duration_s), 2))
-        for span in recording.contexts
-        if span.to_s > from_s and span.from_s < to_s
-    ]
+    kept.contexts, kept.scenarios = (
+        [
+            Span(span.name, round(max(span.from_s - from_s, 0), 2), round(min(span.to_s - from_s, kept.duration_s), 2))
+            for span in spans
+            if span.to_s > from_s and span.from_s < to_s
+        ]
+        for spans in (recording.contexts, recording.scenarios)
+    )
     return kept
 
 

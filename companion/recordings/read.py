@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from companion.errors import CompanionError
-from companion.recordings import labels, public_sets, store
-from companion.recordings.formats import layouts
-from companion.recordings.formats.columns import NotMotionError
-from companion.recordings.formats.motion_table import read_motion
+from companion.recordings import labels, public_sets
+from companion.recordings.formats import own, public_layouts
+from companion.recordings.formats.checks import check
+from companion.recordings.formats.columns import NotMotionError, find_columns
+from companion.recordings.formats.converting import convert
 from companion.recordings.formats.opening import plain_name
 from companion.recordings.formats.tables import open_table
 from companion.recordings.options import ReadOptions
@@ -89,7 +90,7 @@ def _read_folder(folder: Path, options: ReadOptions) -> Iterator[Recording]:
 def _is_candidate(path: Path) -> bool:
     if not path.is_file() or plain_name(path).suffix.lower() not in _SUFFIXES:
         return False
-    return not path.name.lower().endswith(labels.SUFFIX) and not layouts.is_gyro_partner(path)
+    return not path.name.lower().endswith(labels.SUFFIX) and not public_layouts.is_gyro_partner(path)
 
 
 def _is_table(path: Path) -> bool:
@@ -100,28 +101,50 @@ def _is_table(path: Path) -> bool:
 
 
 def _read_file(path: Path, options: ReadOptions) -> list[Recording]:
+    """Open, find the table, find the columns, convert, check."""
+    _refuse_other_kinds(path)
+    if layout := _public_layout(path, options):
+        return _with_label_file(path, [public_sets.read_single(path, layout)], ours=False)
+    table = open_table(path)
+    if own.is_ours(table):
+        options = _unused(path, options)
+    columns = find_columns(table, options)
+    readings = convert(table, columns, options)
+    recordings = _with_label_file(path, [reading.recording for reading in readings], columns.ours)
+    for reading in readings:
+        check(path, reading, columns, options)
+    return recordings
+
+
+def _refuse_other_kinds(path: Path) -> None:
     if path.name.lower().endswith(labels.SUFFIX):
         raise CompanionError(f"{path} is a label file. Name the recording beside it instead.")
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise CompanionError(f'{path} is a workbook. Save its sheet as "CSV UTF-8" and name that.')
-    ours = False
-    reader = layouts.reader_for(path)
+
+
+def _public_layout(path: Path, options: ReadOptions) -> public_layouts.Reader | None:
+    layout = public_layouts.reader_for(path)
     # Anyone's file may have a Pebble's header, so any option makes it a plain table.
-    if options.columns or (reader is layouts.read_pebble and options != ReadOptions()):
-        reader = None
-    if reader:
-        recordings = [public_sets.read_single(path, reader)]
-    else:
-        table = open_table(path)
-        ours = store.is_ours(path, table.facts())
-        recordings = read_motion(table, ReadOptions() if ours else options)
-    if (reader or ours) and options != ReadOptions():
+    if not layout or options.columns or (layout is public_layouts.read_pebble and options != ReadOptions()):
+        return None
+    _unused(path, options)
+    return layout
+
+
+def _unused(path: Path, options: ReadOptions) -> ReadOptions:
+    if options != ReadOptions():
         warnings.warn(f"{path} is in a known layout, so the options for reading it are not used.", stacklevel=2)
+    return ReadOptions()
+
+
+def _with_label_file(path: Path, recordings: list[Recording], ours: bool) -> list[Recording]:
     labels_path = labels.labels_path(path)
     if labels_path.exists():
         if len(recordings) > 1:
             raise CompanionError(f"{labels_path} cannot label {len(recordings)} people. Give each a file of their own.")
         labels.read_labels(recordings[0], labels_path)
+        public_layouts.renew_labels(recordings[0])
     elif ours:
         recordings[0].all_looks_labelled = False
         warnings.warn(f"{path} has no labels: keep {labels_path.name} beside it.", stacklevel=2)

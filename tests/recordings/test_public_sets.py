@@ -2,6 +2,7 @@
 
 import io
 import lzma
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from companion.errors import CompanionError
 from companion.recordings import public_sets
 from companion.recordings.read import read_recording, read_recordings
 from companion.recordings.recording import Look, Span
+from companion.recordings.store import write_recording
 
 EMPATICA = (
     "1594140175.000000, 1594140175.000000, 1594140175.000000\n32.000000, 32.000000, 32.000000\n" + "16,32,48\n" * 640
@@ -66,12 +68,25 @@ def test_each_layout_reaches_the_watch_s_frame(folder):
     assert (pebble.accel_mg[0].tolist(), pebble.looks) == ([-10, -20, 990], [Look(1.6, 2, "rule", False)])
     assert not weda.all_looks_labelled and not pebble.all_looks_labelled
     assert (wisdm.accel_mg[0].tolist(), wisdm.gyro[0].tolist()) == ([-100, -200, 1000], [-917, 0, 917])
-    assert wisdm.contexts == [Span("A", 0, 5.04), Span("D", 10.04, 15.08)]
+    assert wisdm.contexts == [Span("walking", 0, 5.04), Span("still", 10.04, 15.08)]
     assert (wisdm.run_starts, wisdm.scenarios[1].name) == ([(0, 0), (126, 10.04)], "sitting")
     assert (shift.accel_mg[0].tolist(), shift.person, shift.duration_s) == ([-500, 250, 750], "5C", 20)
     assert (drive.contexts, drive.duration_s, drive.wrist) == ([Span("driving", 0, 10)], 10, "left")
     assert sleep.accel_mg[0].tolist() == [247, -494, -988]
-    assert sleep.contexts == [Span("asleep", 0, 10), Span("awake", 10, 15), Span("asleep", 15, 20)]
+    assert sleep.scenarios == [Span("asleep", 0, 10), Span("awake", 10, 15), Span("asleep", 15, 20)]
+    assert sleep.contexts == sleep.scenarios[::2]
+
+
+def test_the_first_release_s_imports_get_the_same_labels_whatever_their_name(folder, tmp_path):
+    (blocks,), (night,) = (public_sets.load_public(folder, [name]) for name in ("wisdm", "sleep"))
+    letters = [replace(span, name=letter) for span, letter in zip(blocks.contexts, "AD", strict=True)]
+    write_recording(replace(blocks, contexts=letters, dataset=""), tmp_path / "a.csv")
+    write_recording(replace(night, contexts=night.scenarios, scenarios=[]), tmp_path / "b.csv")
+    write_recording(replace(blocks, contexts=letters, scenarios=[], dataset=""), tmp_path / "my_accel_watch.csv")
+    for name, expected in (("a.csv", blocks), ("b.csv", night)):
+        read = read_recording(tmp_path / name)
+        assert (read.contexts, read.scenarios) == (expected.contexts, expected.scenarios)
+    assert read_recording(tmp_path / "my_accel_watch.csv").contexts == letters
 
 
 def test_the_cache_follows_the_files_and_ignores_callers_edits(folder):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from companion.errors import CompanionError
-from companion.recordings.naming import file_name
+from companion.files import file_name
 from companion.recordings.read import read_recording, read_recordings
 from companion.recordings.recording import Look, Recording, Span
 from companion.recordings.store import write_recording

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable
+from pathlib import Path
 
 import polars as pl
 
@@ -16,6 +18,7 @@ _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y",
 _CLOCKS = ["%H:%M:%S%.f", "%H:%M:%S%.f%#z", "%H:%M:%S%.f %#z", "%H:%M:%S:%3f", "%I:%M:%S%.f %p", "%H:%M"]
 _DATE_FORMATS = [f"{day}{join}{clock}" for day in _DAYS for join in " T" for clock in _CLOCKS] + _DAYS
 _DAY_S = 86400
+_RARE_ONE_IN = 4
 
 
 def words(name: str) -> list[str]:
@@ -95,3 +98,25 @@ def as_text_cell(text: str) -> str:
 def from_text_cell(cell: str) -> str:
     cell = unicodedata.normalize("NFC", cell.strip())
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
+def usually_spelled(column: pl.Series, path: Path) -> pl.Series:
+    """Rare spellings join the usual one. Two common ones, like the classes a and A, may be meant, so both stay."""
+    usual: dict[str, tuple[str, int]] = {}
+    joined: dict[str, str] = {}
+    kept: dict[str, str] = {}
+    counts = column.drop_nulls().rename("text").value_counts().sort(["count", "text"], descending=True)
+    for text, count in counts.rows():
+        key = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".") or text
+        first, most = usual.setdefault(key, (text, count))
+        if first != text:
+            (joined if count * _RARE_ONE_IN <= most else kept)[text] = first
+    for pairs, verdict in (
+        (joined, "is read as {!r}"),
+        (kept, "counts apart from {!r}; spell them alike to join them"),
+    ):
+        if pairs:
+            text, first = next(iter(pairs.items()))
+            more = f", like {len(pairs) - 1} more" * (len(pairs) > 1)
+            warnings.warn(f"{path}: {text!r} in column {column.name} {verdict.format(first)}{more}.", stacklevel=3)
+    return column.replace(joined) if joined else column

@@ -1,11 +1,11 @@
-"""Works out which columns of a table hold time and motion, and what their headings say about units."""
+"""Works out which columns of a table hold time, motion and labels, and what is said of their units."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 
 from companion.errors import CompanionError
-from companion.recordings.formats import cells
+from companion.recordings.formats import cells, own
 from companion.recordings.formats.tables import Table
 from companion.recordings.options import ReadOptions
 
@@ -29,6 +29,9 @@ _TIME_UNITS = {
 }
 _ACCEL_UNITS = {"m/s2": r"m s ?2?|ms ?2|mps2|mss", "mg": r"mg|milli ?g", "g": r"g|gf|g ?force"}
 _GYRO_UNITS = {"rad/s": r"rad\w*|rps", "dps": r"dps|deg\w*|°"}
+_PERSON = ("person", "subject", "participant", "user", "subject id", "participant id", "user id")
+_LOOK = ("look", "looking", "glance")
+_CONTEXT = ("context", "activity", "label")
 
 
 class NotMotionError(CompanionError):
@@ -38,11 +41,16 @@ class NotMotionError(CompanionError):
 @dataclass(frozen=True)
 class MotionColumns:
     time: str | None
+    rate_hz: float | None  # where there is no time
     accel: list[str]
     gyro: list[str]
+    person: str | None
+    look: str | None
+    context: str | None
     time_unit: str | None  # these three as the headings state them
     accel_units: str | None
     gyro_units: str | None
+    ours: bool  # already in the watch's frame and at its rate
 
 
 def find_columns(table: Table, options: ReadOptions) -> MotionColumns:
@@ -53,13 +61,20 @@ def find_columns(table: Table, options: ReadOptions) -> MotionColumns:
     if options.gyro_columns:
         gyro = _chosen(table, options.gyro_columns, "--gyro-columns")
     time = None if options.rate_hz is not None else _find_time(table, options, accel + gyro)
+    named = (table.find(*spellings) for spellings in (_PERSON, _LOOK, _CONTEXT))
+    person, look, context = (None if name in (time, *accel, *gyro) else name for name in named)
     return MotionColumns(
-        time,
-        accel,
-        gyro,
-        _stated_unit(table, time, _TIME_UNITS) if time else None,
-        _stated_unit(table, accel[0], _ACCEL_UNITS),
-        _stated_unit(table, gyro[0], _GYRO_UNITS) if gyro else None,
+        time=time,
+        rate_hz=options.rate_hz if time or options.rate_hz is not None else _stated_rate_hz(table),
+        accel=accel,
+        gyro=gyro,
+        person=person,
+        look=look,
+        context=context,
+        time_unit=_stated_unit(table, time, _TIME_UNITS) if time else None,
+        accel_units=_stated_unit(table, accel[0], _ACCEL_UNITS),
+        gyro_units=_stated_unit(table, gyro[0], _GYRO_UNITS) if gyro else None,
+        ours=own.is_ours(table),
     )
 
 
@@ -118,6 +133,18 @@ def _find_time(table: Table, options: ReadOptions, taken: list[str]) -> str | No
             if re.search(rf"\b({pattern})\b(?! zone)", " ".join(cells.words(name))):
                 return name
     return None
+
+
+def _stated_rate_hz(table: Table) -> float:
+    number = r"(\d+(?:[.,]\d+)?)"
+    for row in table.preamble:
+        text = " ".join(row)
+        if match := re.search(rf"{number}\s*hz\b|(?:rate|frequency)\W*(?:hz\W*)?{number}", text, re.IGNORECASE):
+            return float((match[1] or match[2]).replace(",", "."))
+    raise CompanionError(
+        f"{table.path} has no time among its columns ({table.listing()}). "
+        "Give the samples a second with --rate, or name the column with --time-column."
+    )
 
 
 def _stated_unit(table: Table, name: str, units: dict[str, str]) -> str | None:

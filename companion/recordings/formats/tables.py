@@ -16,7 +16,6 @@ import polars as pl
 from companion.errors import CompanionError
 from companion.recordings.formats import cells
 from companion.recordings.formats.opening import opened
-from companion.recordings.formats.spellings import usually_spelled
 from companion.recordings.formats.table_shape import Row, read_blocks, read_shape
 
 Types = Mapping[str, type[pl.DataType]]
@@ -101,7 +100,7 @@ class Table:
             if changed := {cell: text for cell, text in spelled.items() if cell != text}:
                 frame = frame.with_columns(frame[name].replace(changed))
             if not verbatim:
-                frame = frame.with_columns(usually_spelled(frame[name], self.path))
+                frame = frame.with_columns(cells.usually_spelled(frame[name], self.path))
         return frame
 
     def _frames(self, types: Types, faults: Faults) -> Iterator[pl.DataFrame]:

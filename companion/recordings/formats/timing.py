@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from companion.errors import CompanionError
 from companion.recordings.resample import GAP_S, Floats
+from shared_spec.frame import RATE_HZ
 
 MIN_RATE_HZ = 1
 MAX_RATE_HZ = 3200
@@ -31,6 +32,17 @@ class Timeline:
 def even_timeline(path: Path, positions: NDArray[np.integer], rate_hz: float) -> Timeline:
     _check_rate(path, rate_hz, "Check --rate.")
     return Timeline(positions / rate_hz, slice(None), max(GAP_S, 2.5 / rate_hz))
+
+
+def own_timeline(path: Path, times_s: Floats) -> Timeline:
+    """Times stay as written, so that labels still fit after rows are deleted, and one missing sample is a gap."""
+    if (wrong := np.diff(times_s) < 0.5 / RATE_HZ).any():
+        raise CompanionError(
+            f"{path}: t_s does not go up by 0.04 after {times_s[wrong.argmax()]:g}. If a spreadsheet sorted or "
+            'rounded it, undo that; to read it as any other CSV, delete the "# wristwake recording" row.'
+        )
+    _check_length(path, times_s)
+    return Timeline(times_s, slice(None), 1.5 / RATE_HZ)
 
 
 def stamped_timeline(path: Path, stamps: Floats, unit: str | None, origin: float) -> Timeline:
@@ -60,11 +72,11 @@ def stamped_timeline(path: Path, stamps: Floats, unit: str | None, origin: float
         )
         kept = np.append(True, ~repeated)
         times_s, rows = times_s[kept], np.arange(len(stamps))[rows][kept]
-    check_length(path, times_s)
+    _check_length(path, times_s)
     return Timeline(times_s, rows, gap_s)
 
 
-def check_length(path: Path, times_s: Floats) -> None:
+def _check_length(path: Path, times_s: Floats) -> None:
     if times_s[-1] > MAX_DAYS * _UNITS_S["days"]:
         raise CompanionError(
             f"{path}: the time jumps after {times_s[np.diff(times_s).argmax()]:.2f} s, and ends more than "

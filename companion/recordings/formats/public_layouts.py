@@ -6,6 +6,7 @@ The publishers do not state their axes; each conversion to the watch's frame was
 import io
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,11 +22,14 @@ from shared_spec.frame import ONE_G_MG, RATE_HZ
 Reader = Callable[[Path], Recording]
 
 _WISDM_HANDLING_S = 5.0  # a block often starts with the watch being handled
-WISDM_ACTIVITIES = {
-    "A": "walking", "B": "jogging", "C": "stairs", "D": "sitting", "E": "standing", "F": "typing",
-    "G": "brushing teeth", "H": "eating soup", "I": "eating chips", "J": "eating pasta", "K": "drinking",
-    "L": "eating a sandwich", "M": "kicking", "O": "playing catch", "P": "dribbling", "Q": "writing",
-    "R": "clapping", "S": "folding clothes",
+# Each letter's activity, which becomes the scenario, and its context.
+_WISDM_LABELS = {
+    "A": ("walking", "walking"), "B": ("jogging", "running"), "C": ("stairs", "walking"), "D": ("sitting", "still"),
+    "E": ("standing", "still"), "F": ("typing", "desk"), "G": ("brushing teeth", "chores"),
+    "H": ("eating soup", "eating"), "I": ("eating chips", "eating"), "J": ("eating pasta", "eating"),
+    "K": ("drinking", "eating"), "L": ("eating a sandwich", "eating"), "M": ("kicking", "sport"),
+    "O": ("playing catch", "sport"), "P": ("dribbling", "sport"), "Q": ("writing", "desk"),
+    "R": ("clapping", "chores"), "S": ("folding clothes", "chores"),
 }  # fmt: skip
 _ICHI_RATE_HZ = 100
 _ICHI_ZERO = np.array([129, 128, 124], np.float32)
@@ -76,7 +80,7 @@ def read_wisdm(path: Path) -> Recording:
     """WISDM 2019: one block an activity, in m/s². The blocks' clocks are unrelated, so they are laid end to end."""
     gyro_path = path.parent.parent / "gyro" / path.name.replace("_accel_", "_gyro_")
     gyro_blocks = _wisdm_blocks(gyro_path) if gyro_path != path and gyro_path.exists() else []
-    accels, gyros, contexts = [], [], []
+    accels, gyros, contexts, scenarios = [], [], [], []
     run_starts: RunStarts = []
     index, start_s = 0, 0.0
     for activity, stamps_s, values in _wisdm_blocks(path):
@@ -96,10 +100,11 @@ def read_wisdm(path: Path) -> Recording:
         run_starts += [(index + offset, round(start_s + at_s, 2)) for offset, at_s in block_starts]
         index += len(accel)
         end_s = round(run_starts[-1][1] + (index - run_starts[-1][0]) / RATE_HZ, 2)
-        contexts.append(Span(activity, start_s, end_s))
+        scenario, context = _WISDM_LABELS.get(activity, (activity, activity))
+        scenarios.append(Span(scenario, start_s, end_s))
+        contexts.append(Span(context, start_s, end_s))
         start_s = end_s + _WISDM_HANDLING_S
     gyro = np.concatenate(gyros) if gyro_blocks else None
-    scenarios = [Span(WISDM_ACTIVITIES.get(span.name, span.name), span.from_s, span.to_s) for span in contexts]
     return Recording(path.name, np.concatenate(accels), gyro, run_starts, contexts=contexts, scenarios=scenarios)
 
 
@@ -137,11 +142,29 @@ def read_ichi(path: Path) -> Recording:
     if accel[:, 1].mean() > 0:  # the band went on either way round, and 12 o'clock mostly points down in bed
         accel[:, :2] *= -1
     edges_s = np.concatenate([[0], np.cumsum(rows["d"])]) / _ICHI_RATE_HZ
-    contexts: list[Span] = []
+    states: list[Span] = []
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(rows["gt"])) + 1), len(rows)]):
         if state := _ICHI_STATES.get(int(rows["gt"][start])):
             from_s = float(edges_s[start])
-            if contexts and (contexts[-1].name, contexts[-1].to_s) == (state, from_s):
-                from_s = contexts.pop().from_s
-            contexts.append(Span(state, from_s, float(edges_s[end])))
-    return Recording(path.name, to_samples(accel, ONE_G_MG / _ICHI_COUNTS_PER_G), contexts=contexts)
+            if states and (states[-1].name, states[-1].to_s) == (state, from_s):
+                from_s = states.pop().from_s
+            states.append(Span(state, from_s, float(edges_s[end])))
+    night = Recording(path.name, to_samples(accel, ONE_G_MG / _ICHI_COUNTS_PER_G))
+    _label_night(night, states)
+    return night
+
+
+def _label_night(night: Recording, states: list[Span]) -> None:
+    """Lying awake is no activity, so it is a scenario alone."""
+    night.scenarios = night.scenarios or states
+    night.contexts = [span for span in states if span.name != "awake"]
+
+
+def renew_labels(recording: Recording) -> None:
+    """Release 0.1.0 imported WISDM's letters and the sleep lab's `awake` as contexts. Give those their meaning."""
+    for at, span in enumerate(recording.contexts):
+        scenario, context = _WISDM_LABELS.get(span.name, ("", ""))
+        if context and (recording.dataset == "wisdm" or replace(span, name=scenario) in recording.scenarios):
+            recording.contexts[at] = replace(span, name=context)
+    if recording.dataset == "sleep":
+        _label_night(recording, recording.contexts)
