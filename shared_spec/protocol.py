@@ -1,4 +1,4 @@
-"""The wire between companion and watch, whatever carries it. docs/protocol.md gives each command's payload.
+"""The wire between companion and watch, whatever carries it. docs/formats.md gives each command's payload.
 
 A message is: kind u8, serial u8, payload, CRC-32 of those u32, all little-endian. A reply repeats its request's serial.
 A frame is the escaped message between two marks. The mark and the escape byte never occur in UTF-8, so printed text

@@ -1,4 +1,4 @@
-"""What each board draws. No figure was measured under Wristwake; docs/energy.md gives the source of each."""
+"""What each board draws. No figure was measured under Wristwake; docs/boards.md gives the source of each."""
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path

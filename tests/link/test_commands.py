@@ -103,6 +103,6 @@ def test_calibration_is_right_for_every_mounting_orientation_and_earlier_guess()
 
 
 def test_the_protocol_pages_example_runs(micropython, capsys):
-    page = (Path(__file__).parents[2] / "docs/protocol.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/python-api.md").read_text().partition("## Talking to a watch")[2]
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert capsys.readouterr().out.startswith("t-watch-s3 [")

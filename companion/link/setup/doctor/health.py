@@ -156,6 +156,6 @@ def _check_upkeep(status: dict[str, Any]) -> Iterator[Check]:
         "faults",
         status["faults"].keys() <= _HARMLESS_FAULTS,
         (counts or "none") + (f"; last: {status['last_error']}" if status["last_error"] else ""),
-        "The watch rode these out. If they keep rising, look each name up in docs/boards.md.",
+        "The watch rode these out. If they keep rising, look each name up in docs/troubleshooting.md.",
         "warn",
     )
