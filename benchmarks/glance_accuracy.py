@@ -1,13 +1,10 @@
-"""The shipped glance recipe on people left out of training, beside the peers.
+"""What `companion evaluate glance DATA --folds 4 --from-scratch` lacks: degraded real looks, and simulated ones.
 
-    python -m benchmarks.glance_accuracy DATA [--report FILE]
+    python -m benchmarks.glance_accuracy DATA
 
-Trains the recipe once for each fold (about a minute each, then cached) and scores `companion replay --json`.
+Trains that command's folds once, and keeps them. Every look is scored by a model that never saw its person.
 """
 
-import json
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,29 +12,21 @@ import numpy as np
 import typer
 from scipy.spatial import geometric_slerp
 
-from benchmarks.glance_folds import FOLDS, SEALED_FOLD, fold_by_person, fold_model
-from companion.evaluation.glance import MEASURES, Comparison
-from companion.evaluation.glance_report import build_report
-from companion.evaluation.peers import PEERS
-from companion.evaluation.scoring import by_set, score, summarise
+from benchmarks.glance_folds import FOLDS, fold_rehearsal
+from companion.evaluation.glance import MEASURES
+from companion.evaluation.scoring import score, summarise
 from companion.evaluation.tables import Table
-from companion.models import read_model
 from companion.parts.glance.detect import detect
 from companion.people import person_of
 from companion.recordings.public_sets import load_public
 from companion.training.glance.looks import LEAD_SAMPLES, Backgrounds, recorded_clips
+from companion.training.glance.rehearsal import load_rehearsal
+from companion.training.glance_folds import assign_folds
 from companion.wearer.arm import LYING
 from companion.wearer.sensor import EMPATICA_E4
 from shared_spec.frame import RATE_HZ
-from shared_spec.model_file import GLANCE
 
 SIMULATED_A_POSTURE_AND_FOLD = 250
-
-
-def replayed_wakes(data, model):
-    command = [sys.executable, "-m", "companion", "replay", str(data), "--model", str(model), "--json"]
-    lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
-    return [np.array([[wake["on_s"], wake["off_s"]] for wake in json.loads(line)["wakes"]]) for line in lines]
 
 
 def plain_turn(clip, rng):
@@ -53,17 +42,6 @@ def plain_turn(clip, rng):
     return replace(clip, accel_mg=accel_mg, look=replace(clip.look, in_view_s=in_view_s, until_s=in_view_s + 2))
 
 
-def show_real(title, rows):
-    """A row for each list of scores: looks caught, delay, and wakes and needless lit seconds an hour on each set."""
-    table = []
-    for name, scores in rows.items():
-        overall, sets = summarise(scores), {key: each for key, each in by_set(scores).items() if each.hours}
-        rates = [f"{s.wakes_per_hour.value:.1f} / {s.needless_lit_s_per_hour.value:.1f}" for s in sets.values()]
-        caught = f"{overall.caught.value:.1%} ({overall.caught.low:.0%}-{overall.caught.high:.0%}) of {overall.looks}"
-        table.append([name, caught, f"{overall.median_delay_s.value * 1000:.0f}", *rates])
-    Table([title, "Caught", "Delay, ms", *sets], table).print()
-
-
 def show_looks(title, groups, headers=("Looks caught", "Median delay", "Dark within 0.5 s of a look")):
     summaries = {name: summarise(scores) for name, scores in groups.items()}
     rows = [
@@ -73,36 +51,18 @@ def show_looks(title, groups, headers=("Looks caught", "Median delay", "Dark wit
     Table([title, "Looks", *headers, "Cut short"], rows).print()
 
 
-def main(data: Path, report: Path | None = None):
+def main(data: Path):
     recordings = load_public(data)
-    folds = fold_by_person(recordings)
-    models = [fold_model(recordings, fold) for fold in range(FOLDS)]
-    tables = [read_model(model).tables[GLANCE] for model in models]
-
-    def fold_of(recording):
-        return folds[person_of(recording)]
-
-    wakes = zip(recordings, *(replayed_wakes(data, model) for model in models), strict=True)
-    ours = [score(recording, by_fold[fold_of(recording)]) for recording, *by_fold in wakes]
-    rows = {"Wristwake": ours} | {
-        peer.title: [score(each, peer.wakes(each)) for each in recordings] for peer in PEERS.values()
-    }
-    show_real("All folds (wakes / lit s an hour)", rows)
-    sealed = {name: [s for s in scores if fold_of(s.recording) == SEALED_FOLD] for name, scores in rows.items()}
-    show_real("Sealed fold", sealed)
-    curve = {
-        str(level): [score(each, detect(each, tables[fold_of(each)], level).wakes) for each in recordings]
-        for level in (20, 30, 40, 45, 50, 55, 60, 70, 80)
-    }
-    show_real("Sensitivity", curve)
-
+    folds = assign_folds(recordings, FOLDS)
+    tables = [load_rehearsal(fold_rehearsal(recordings, fold))[0].to_table() for fold in range(FOLDS)]
     rng = np.random.default_rng(2027)
-    real, simulated, plain = {"as recorded": [s for s in ours if s.outcomes]}, [], {}
+    real, simulated, plain = {}, [], {}
     for fold, table in enumerate(tables):
-        left_out = [recording for recording in recordings if fold_of(recording) == fold]
+        left_out = [recording for recording in recordings if folds[person_of(recording)] == fold]
         backgrounds = Backgrounds(left_out)
         clips = [clip for clip in recorded_clips(left_out) if clip.look.scored]
         changed = {
+            "as recorded": [recording for recording in left_out if recording.looks],
             "at 32 Hz, 1/64 g, 2 g": [replace(r, accel_mg=EMPATICA_E4.read(r.accel_mg)) for r in left_out if r.looks],
             "after 80 s of other motion": [backgrounds.lead_into(c, rng).as_recording() for c in clips * 10],
         }
@@ -124,8 +84,6 @@ def main(data: Path, report: Path | None = None):
     tilts = grouped(lambda s: f"{'lying' if s.posture in LYING else 'upright'} {max(s.tilt_deg, 0) // 20 * 20:3.0f}+")
     show_looks("By tilt, degrees", tilts)
     show_looks("By raise, seconds", grouped(lambda style: f"{style.raise_s // 0.3 * 0.3:.1f}+"))
-    if report:
-        build_report(Comparison(recordings, lambda each: tables[fold_of(each)]), "Cross-validated").save(report)
 
 
 if __name__ == "__main__":

@@ -1,43 +1,28 @@
-"""People of the public sets in fixed folds, and a glance model for each fold that has never seen its people."""
+"""The fold models of `companion evaluate glance --folds 4 --from-scratch`, kept until the recipe changes."""
 
 import hashlib
 from pathlib import Path
 
-import companion.training
-import companion.virtual
+import companion.parts.glance
+import companion.training.glance
+import companion.wearer
 import wristwake.kernels
 from companion.files import cache_folder
-from companion.models import Model
 from companion.people import person_of
-from companion.training.glance.general import train_general
-from companion.training.glance.rehearsal import save_rehearsal
-from shared_spec.model_file import GLANCE
+from companion.training.glance import GlanceLearner
+from companion.training.glance_folds import assign_folds
 
-RECIPE = ("boosting", "examples", "features", "general", "looks", "rehearsal", "sensor", "table")
 FOLDS = 4
-SEALED_FOLD = 3  # the recipe's choices were made on the other folds' scores
+RECIPE = (companion.parts.glance, companion.training.glance, companion.wearer, wristwake.kernels)
 
 
-def fold_by_person(recordings):
-    folds = {}
-    for dataset in {recording.dataset for recording in recordings}:
-        people = sorted({person_of(recording) for recording in recordings if recording.dataset == dataset})
-        folds |= {person: number % FOLDS for number, person in enumerate(people)}
-    return folds
-
-
-def fold_model(recordings, fold):
-    """The path of a model trained without this fold; its rehearsal set is beside it. Kept until the recipe changes."""
-    sources = [
-        *(Path(companion.training.__file__).with_name(f"glance_{name}.py") for name in RECIPE),
-        Path(companion.virtual.__file__).with_name("wearer_arm.py"),
-        *(Path(wristwake.kernels.__file__).with_name(f"{name}.py") for name in ("glance", "features", "trees")),
-    ]
-    inputs = b"".join(map(Path.read_bytes, sorted(sources))) + str([each.name for each in recordings]).encode()
-    path = cache_folder("folds") / f"{hashlib.sha256(inputs).hexdigest()[:12]}-{fold}.wwm"
+def fold_rehearsal(recordings, fold):
+    """The path of the rehearsal set, which holds the table too, of a model trained without this fold."""
+    sources = sorted(path for package in RECIPE for path in Path(package.__file__).parent.glob("*.py"))
+    inputs = b"".join(map(Path.read_bytes, sources)) + str([each.name for each in recordings]).encode()
+    path = cache_folder("folds") / f"{hashlib.sha256(inputs).hexdigest()[:12]}-{fold}.npz"
     if not path.exists():
-        folds = fold_by_person(recordings)
-        general = train_general([recording for recording in recordings if folds[person_of(recording)] != fold])
-        save_rehearsal(path.with_suffix(".npz"), general.model, general.events)
-        Model({GLANCE: general.model.to_table()}).save(path)
+        fold_of = assign_folds(recordings, FOLDS)
+        others = [each for each in recordings if fold_of[person_of(each)] != fold]
+        GlanceLearner(from_scratch=True, rehearsal=path).fit(others)
     return path

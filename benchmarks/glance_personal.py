@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.glance_folds import SEALED_FOLD, fold_by_person, fold_model
+from benchmarks.glance_folds import FOLDS, fold_rehearsal
 from companion.evaluation.tables import Table
 from companion.people import person_of
 from companion.recordings.public_sets import load_public
@@ -21,7 +21,8 @@ from companion.training.glance.comparing import leave_out, tally
 from companion.training.glance.looks import LEAD_SAMPLES, Backgrounds
 from companion.training.glance.personal import train_personal
 from companion.training.glance.rehearsal import load_rehearsal
-from companion.virtual.wearer import Wearer
+from companion.training.glance_folds import assign_folds
+from companion.wearer.habits import Looker
 from shared_spec.frame import RATE_HZ
 
 SETS = ("wisdm", "shifts", "driving", "sleep")
@@ -45,7 +46,7 @@ def compare(left_out, rehearsal, wearers, first_seed):
     wakes_before = np.array([tally(group, shipped.to_table()).unasked_wakes for group in by_set])
     results = []
     for seed in range(first_seed, first_seed + wearers):
-        wearer, rng = Wearer(seed, unusual=True), np.random.default_rng(seed)
+        wearer, rng = Looker(seed, unusual=True), np.random.default_rng(seed)
         five_minutes = looks_of(wearer, backgrounds, 30, 4 * RATE_HZ, rng)
         personal = train_personal(leave_out(five_minutes)[0], rehearsal_path=rehearsal).to_table()
         later = [replace(r, all_looks_labelled=False) for r in looks_of(wearer, backgrounds, 200, LEAD_SAMPLES, rng)]
@@ -58,9 +59,9 @@ def compare(left_out, rehearsal, wearers, first_seed):
 
 def main(data: Path, wearers: int = 12):
     recordings = load_public(data)
-    folds = fold_by_person(recordings)
-    left_out = [recording for recording in recordings if folds[person_of(recording)] == SEALED_FOLD]
-    compare(left_out, fold_model(recordings, SEALED_FOLD).with_suffix(".npz"), wearers, first_seed=100)
+    folds = assign_folds(recordings, FOLDS)
+    left_out = [recording for recording in recordings if folds[person_of(recording)] == 0]
+    compare(left_out, fold_rehearsal(recordings, 0), wearers, first_seed=100)
 
 
 if __name__ == "__main__":

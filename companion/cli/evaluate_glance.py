@@ -88,6 +88,7 @@ def evaluate_glance(
         comparison.overall_table().print()
         if len(comparison.background_sets) > 1:
             comparison.sets_table("Unasked wakes an hour").print()
+            comparison.sets_table("Needless lit seconds an hour").print()
     if report:
         from companion.evaluation.glance_report import build_report
 

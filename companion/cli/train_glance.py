@@ -7,7 +7,8 @@ import typer
 
 from companion.cli.app import train
 from companion.cli.options import Force, Json, with_read_options
-from companion.cli.terminal import print_json, tell
+from companion.cli.terminal import tell
+from companion.cli.trained import check_outputs, save_trained
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 
@@ -31,7 +32,6 @@ def train_glance_command(
     options: ReadOptions,
 ) -> None:
     """Teach the shipped model your way of looking, or train a new one from scratch."""
-    from companion.files import refuse_overwrite
     from companion.models import read_model
     from companion.parts.glance.table import describe_features
     from companion.recordings.read import read_recordings
@@ -44,10 +44,7 @@ def train_glance_command(
         raise CompanionError(
             "A model from scratch trains on every recording. Compare it with `companion evaluate glance`."
         )
-    if out == rehearsal:
-        raise CompanionError(f"--out and --rehearsal are both {out}. Give each a name of its own.")
-    for path in filter(None, (out, rehearsal)):
-        refuse_overwrite(path, force)
+    check_outputs(out, rehearsal, force=force)
     current = read_model(against, GLANCE) if against else None
     recordings = read_recordings(paths, options)
     looks = sum(len(recording.looks) for recording in recordings)
@@ -55,13 +52,5 @@ def train_glance_command(
 
     learner = GlanceLearner(seed=seed, on_step=tell, from_scratch=from_scratch, rehearsal=rehearsal, **shape)
     model = learner.train(recordings, current)
-    model.save(out)
-
-    table, notes = model.tables[GLANCE], model.notes.get("glance", {})
-    features = [name for name, _ in describe_features(table)]
-    if json:
-        print_json({"model": str(out), "table_bytes": len(table), "looks": looks, "features": features} | notes)
-        return
-    if not from_scratch:
-        typer.echo(model.verdict("glance").comparison)
-    typer.echo(f"Wrote {out}: {len(features)} features, {len(table):,} bytes. Send it with `companion upload {out}`.")
+    features = [name for name, _ in describe_features(model.tables[GLANCE])]
+    save_trained(model, out, json, {"looks": looks, "features": features}, f"{len(features)} features")

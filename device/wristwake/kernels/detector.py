@@ -1,12 +1,9 @@
 """The glance kernels in order. The watch and the companion both decide through this one function."""
 
-from shared_spec.portable import const, micropython, ptr16, ptr32
+from shared_spec.portable import micropython, ptr16, ptr32
 from wristwake.kernels.features import compute
-from wristwake.kernels.glance import SCORE, SCORE_OFFSET, THRESHOLD, hold, light, push, scan
+from wristwake.kernels.glance import ASK_HOLD, ASK_TREES, SCORE, SCORE_OFFSET, THRESHOLD, hold, light, push, scan
 from wristwake.kernels.trees import walk
-
-_ASK_TREES = const(-1)
-_ASK_HOLD = const(-2)
 
 
 # Returns the last screen event in the batch, or 0.
@@ -18,12 +15,12 @@ def judge(state: ptr32, specs: ptr16, forest: ptr16, features: ptr32, samples: p
         done = push(state, samples, done, count)
         found = scan(state)
         while found:
-            if found == _ASK_TREES:
+            if found == ASK_TREES:
                 compute(0, 0, state, specs, features)
                 state[SCORE] = walk(0, 0, forest, features) + SCORE_OFFSET
                 if state[SCORE] > state[THRESHOLD]:
                     event = light(state, 1)
-            elif found == _ASK_HOLD:
+            elif found == ASK_HOLD:
                 event = hold(state) or event
             else:
                 event = found
