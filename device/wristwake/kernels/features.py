@@ -72,8 +72,8 @@ _NEGATIVE_SQUARE = const(29)
 
 
 # Viper keeps two locals in registers, and calls between kernels are dear: hence one function, whose first two arguments
-# (pass 0, 0) are scratch. `at` is a place in an array, and `total` a sum on its way to `value`. Three loops borrow `at`,
-# which saves a twentieth of the instructions.
+# (pass 0, 0) are scratch. `at` is a place in an array, and `total` a sum on its way to `value`. Where marked, `at` is
+# borrowed for something else: names of their own would cost 2% more instructions.
 @micropython.viper
 def compute(at: int, total: int, state: ptr32, specs: ptr16, features: ptr32) -> int:
     now = int(state[_CURSOR])
