@@ -20,11 +20,11 @@ from companion.evaluation.sensing.replay import gyro_schedule
 from companion.evaluation.standard_day import with_looks
 from companion.evaluation.tables import Table
 from companion.parts.context.follow import follow
+from companion.people import deal_folds, person_of
 from companion.recordings.public_sets import load_public
 from companion.training.context.examples import Examples
 from companion.training.context.general import Recipe, fit_model, gather_examples
-from companion.training.sensing import fit_sensing
-from companion.training.sensing_watch import joined_records
+from companion.training.sensing import SensingLearner
 from companion.virtual.simulation import Simulation
 from shared_spec.frame import RATE_HZ
 from shared_spec.model_file import CONTEXT, SENSING
@@ -39,13 +39,15 @@ def train_folds(recordings, seed):
     """For each person: a context table, a sensing table and a context table with no gyroscope, made without them."""
     recipe, tables = Recipe(gyro=True, activities=True, seed=seed), {}
     examples = gather_examples(recordings, recipe)
-    people = np.random.default_rng(seed).permutation([recording.person for recording in recordings]).tolist()
-    for left_out in (people[fold::FOLDS] for fold in range(FOLDS)):
+    rng = np.random.default_rng(seed)  # kinds drawn by lot give each repeat other folds
+    fold_of = deal_folds({person_of(each): rng.integers(FOLDS) for each in recordings}, FOLDS)
+    for fold in range(FOLDS):
+        left_out = [each.person for each in recordings if fold_of[person_of(each)] == fold]
         known = Examples.join([each for (_, person), each in examples.items() if person not in left_out])
         models = [fit_model(known, replace(recipe, gyro=gyro), ROUNDS) for gyro in (True, False)]
         with_gyro, without = (model.to_table(known.features[:, model.features]) for model in models)
-        policy = fit_sensing(joined_records([each for each in recordings if each.person not in left_out]))
-        tables |= dict.fromkeys(left_out, (with_gyro, policy.to_table(), without))
+        policy = SensingLearner(from_scratch=True).fit([each for each in recordings if each.person not in left_out])
+        tables |= dict.fromkeys(left_out, (with_gyro, policy, without))
     return tables
 
 

@@ -13,7 +13,7 @@ from companion.evaluation.tables import Table
 from companion.models import load_model
 from companion.parts.sensing.encoder import encode
 from companion.recordings.sensor_records import join, read_records
-from companion.training.sensing import fit_sensing
+from companion.training.sensing.fitting import fit_sensing
 from rigs.probes.sensing import trace
 from rigs.sensing_records import excess_over_search
 from rigs.targets import compiled, run, xtensa

@@ -8,7 +8,7 @@ from companion.parts.sensing.encoder import LOGIT_STEPS
 from companion.parts.sensing.simulation import held_records, run_watch
 from companion.parts.sensing.table import LONGEST_LASSO
 from companion.recordings.sensor_records import LONG_GAP, Records, Sensor
-from companion.training.sensing import fit_sensing
+from companion.training.sensing.fitting import fit_sensing
 
 SENSORS = (
     Sensor("status", 0, ("status:charging",)),

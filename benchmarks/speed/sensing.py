@@ -1,6 +1,6 @@
 from benchmarks.speed.harness import COMMAND_LINE, PYTHON, case, timed
 from companion.evaluation.sensing import evaluate_person
-from companion.training.sensing import fit_sensing
+from companion.training.sensing.fitting import fit_sensing
 from rigs.sensing_records import make_records, write_csv
 
 _COSTS = ("--cost", "status=0,acc=1,gps=20")
@@ -27,4 +27,4 @@ def fit(work):
 
 @case("evaluate_person, 300 records", PYTHON, sized=False)
 def evaluate(work):
-    return timed(evaluate_person, make_records(300))
+    return timed(evaluate_person, make_records(300), fit_sensing)

@@ -32,19 +32,14 @@ def evaluate_sensing(
     options: ReadOptions,
 ) -> None:
     """Train on the first 60% of each person's records, and compare eight ways of sampling the rest."""
-    from joblib import Parallel, cpu_count, delayed
-
-    from companion.evaluation.sensing import evaluate_person
     from companion.recordings.sensor_records import parse_costs
+    from companion.training.sensing.each_person import evaluate_each
     from companion.training.sensing.sources import gather_records
 
     report = choose_report_path(report, "sensing", as_json, force)
     people = list(gather_records(paths, parse_costs(cost or []), time, options))
-    jobs = (delayed(evaluate_person)(records, seed) for records in people)
     evaluations = []
-    for records, evaluation in zip(
-        people, Parallel(min(len(people), cpu_count()), return_as="generator")(jobs), strict=True
-    ):
+    for records, evaluation in zip(people, evaluate_each(people, seed), strict=True):
         tell(records.describe())
         evaluations.append(evaluation)
         if as_json:
@@ -54,9 +49,7 @@ def evaluate_sensing(
 
         if not as_json:
             typer.echo("At equal information loss:")
-            sensing_report.ratio_table(evaluations).print()
-            test = sensing_report.rank_timers(evaluations)
-            sensing_report.rank_table(test).print()
-            sensing_report.findings_table(evaluations, test).print()
+            for table in sensing_report.summary_tables(evaluations):
+                table.print()
         sensing_report.build_report(evaluations).save(report)
         tell(f"Wrote {report}")

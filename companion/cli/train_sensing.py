@@ -1,6 +1,5 @@
 """`companion train sensing`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,8 @@ import typer
 
 from companion.cli.app import train
 from companion.cli.options import Costs, Force, Json, Seed, SensingFiles, TimeColumn, with_read_options
-from companion.cli.terminal import print_json, tell
+from companion.cli.terminal import tell
+from companion.cli.trained import check_outputs, save_trained
 from companion.recordings.options import ReadOptions
 
 
@@ -31,34 +31,16 @@ def train_sensing_command(
     options: ReadOptions,
 ) -> None:
     """Learn when each sensor is worth reading, for each person."""
-    from joblib import Parallel, cpu_count, delayed
-
-    from companion.errors import CompanionError
-    from companion.files import check_writable, file_name, refuse_overwrite
-    from companion.recordings.sensor_records import join, parse_costs
-    from companion.training.sensing import train_general
-    from companion.training.sensing.sources import gather_records, people_in
-    from companion.training.sensing_watch import train_personal
-    from shared_spec.model_file import SENSING
+    from companion.files import check_writable
+    from companion.recordings.sensor_records import parse_costs
+    from companion.training.sensing.each_person import plan_models, train_each
+    from companion.training.sensing.sources import gather_records
 
     check_writable(out)
-    people = people_in(list(gather_records(paths, parse_costs(cost or []), time, options, pool=general)))
-    people = [replace(join(people), person="everyone")] if general else people
-    outs = [out.with_stem(f"{out.stem}-{file_name(each.title)}") for each in people] if len(people) > 1 else [out]
-    if len({str(path).casefold() for path in outs}) < len(outs):
-        raise CompanionError("Two people's names give the same file name. Rename one, or train them one at a time.")
-    for path in outs:
-        refuse_overwrite(path, force)
+    planned = plan_models(gather_records(paths, parse_costs(cost or []), time, options, pool=general), out, general)
+    outs, people = zip(*planned, strict=True)
+    check_outputs(*outs, force=force)
     for records in people:
         tell(records.describe())
-    jobs = (delayed(train_general if general else train_personal)(records, seed=seed) for records in people)
-    for path, records, model in zip(outs, people, Parallel(min(len(people), cpu_count()))(jobs), strict=True):
-        model.save(path)
-        notes, size = model.notes["sensing"], len(model.tables[SENSING])
-        if as_json:
-            verdict = {key: notes[key] for key in ("better", "worse", "comparison") if key in notes}
-            print_json({"model": str(path), "records": len(records), "table_bytes": size} | records.facts() | verdict)
-        else:
-            if "comparison" in notes:
-                typer.echo(notes["comparison"])
-            typer.echo(f"Wrote {path}: {size:,} bytes. Send it with `companion upload {path}`.")
+    for (path, records), model in zip(planned, list(train_each(people, seed, general)), strict=True):
+        save_trained(model, path, as_json, records.facts(), omit=["sensors"])

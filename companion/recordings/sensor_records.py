@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,11 +13,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from companion.errors import CompanionError
+from companion.people import person_of
 from companion.recordings.formats.tables import Table, open_table
 
 MAX_SENSORS = 16
 MAX_SENSOR_COLUMNS = 128
 MAX_COLUMNS = 600
+LEAST_RECORDS = 60  # to train on
 LONG_GAP = 1024  # intervals: further than any distance
 
 EXTRASENSORY_COSTS = {"raw_acc": 1, "proc_gyro": 4, "raw_magnet": 2, "location": 20, "audio_naive": 8, "discrete": 0}
@@ -44,6 +46,7 @@ class Records:
     values: NDArray[np.float64]  # the sensors' columns side by side; NaN where absent
     steps: NDArray[np.int64]  # intervals since the record before: more than 1 after a gap
     interval_s: float
+    dataset: str = ""
 
     def __len__(self) -> int:
         return len(self.steps)
@@ -53,7 +56,12 @@ class Records:
 
     @property
     def title(self) -> str:
-        return self.person or Path(self.file).name.split(".")[0]
+        return self.person or _stem(self.file)
+
+    @property
+    def from_watch(self) -> bool:
+        """Whether these are the watch's own sensors, in a motion recording."""
+        return bool(self.sensors[0].sources)
 
     @property
     def costs(self) -> NDArray[np.float64]:
@@ -78,6 +86,14 @@ class Records:
     def describe(self) -> str:
         timing = f"{len(self):,} records {self.interval_s:g} s apart, {self.gaps} gaps"
         return f"{self.title}: {timing}; absent values: {describe_absent(self.absent())}."
+
+
+def by_person(parts: Iterable[Records]) -> list[Records]:
+    """Each person's, joined."""
+    people: dict[str, list[Records]] = {}
+    for part in parts:
+        people.setdefault(person_of(part), []).append(part)
+    return [join(own) for own in people.values()]
 
 
 def describe_absent(absent: Mapping[str, int]) -> str:
@@ -129,12 +145,19 @@ def read_records(path: Path, costs: Mapping[str, float], time_column: str | None
         frame = frame.filter(frame[time].is_not_null())
     if not len(frame):
         raise CompanionError(f"{path} has no records. Export it again, or name its time column with --time.")
+    # ExtraSensory gives each person a file, under their id.
+    owner, dataset = (_stem(path), "extrasensory") if is_extrasensory(table) else ("", "")
     records = []
     for part in frame.partition_by(person, maintain_order=True) if person else [frame]:
         rows, steps, interval_s = _place_in_time(path, part[time] if time else pl.Series(60.0 * np.arange(len(part))))
         values = np.column_stack([part[column].to_numpy() for column in columns])[rows]
-        records.append(Records(str(path), (person and part[person][0]) or "", sensors, values, steps, interval_s))
+        name = (person and part[person][0]) or owner
+        records.append(Records(str(path), name, sensors, values, steps, interval_s, dataset))
     return records
+
+
+def _stem(path: Path | str) -> str:
+    return Path(path).name.split(".")[0]
 
 
 def _belongs(column: str, name: str) -> bool:

@@ -6,7 +6,7 @@ For each record: count_down(), observe() each sensor that is due, then plan().
 from shared_spec.model_file import SENSING
 from shared_spec.portable import TYPE_CHECKING
 from wristwake.kernels import policy
-from wristwake.kernels.policy import DISTANCE, INPUT, ROW, SLOT, SLOTS
+from wristwake.kernels.policy import DISTANCE, EXPONENT, INPUT, LOW, ROW, SLOT, SLOTS, SPAN, ZERO
 from wristwake.kernels.window import ALL_FEATURES
 
 if TYPE_CHECKING:
@@ -65,19 +65,19 @@ class Sensing:
             raise ValueError("no such sensor")
         table, slot = self.table, SLOTS + SLOT * number
         row = self.state[slot + ROW]
-        for column in range(table[row + 1]):
+        for column in range(table[row + policy.INPUT_COUNT]):
             at = table[row] + INPUT * column
             if isinstance(values, list) or isinstance(values, tuple):  # noqa: SIM101 (a tuple of types would allocate)
                 value = values[column] if column < len(values) else None
             else:
                 value = None if column else values
             if value is None or value != value:
-                level = table[at] >> 8
+                level = table[at] >> policy.CENTRE_SHIFT
             else:
-                low = (table[at + 2] | (table[at + 3] & 0x3FFF) << 16) - 0x20000000
-                value = min(max(value * 10 ** (table[at + 1] - 0x8000), low), low + table[at + 4])
-                level = (int(value) - low) * 255 // (table[at + 4] or 1)
-            self.levels[table[at] & 255] = level
+                low = (table[at + LOW] | (table[at + (LOW + 1)] & policy.LOW_TOP_MASK) << 16) - policy.LOW_ZERO
+                value = min(max(value * 10 ** (table[at + EXPONENT] - ZERO), low), low + table[at + SPAN])
+                level = (int(value) - low) * 255 // (table[at + SPAN] or 1)
+            self.levels[table[at] & policy.SOURCE_MASK] = level
         policy.observe(self.state, table, self.levels, slot)
 
     def plan(self) -> None:

@@ -24,10 +24,10 @@ def make_state(table: "array[int]", sensors: int) -> "array[int]":
     state[policy.FEATURES] = features
     state[policy.SIZES] = features + LATENT + sizes
     state[policy.END] = len(state)
-    size = policy.WEIGHTS + LATENT + 3 * table[OBSERVED] + table[policy.LONGEST]
+    row_size = (table[HEADER] - HEADER) // table[policy.ROWS]  # the first input follows the last row
     for number in range(sensors):
         slot = SLOTS + SLOT * number
-        state[slot + ROW] = HEADER + size * min(number, table[policy.ROWS] - 1)
+        state[slot + ROW] = HEADER + row_size * min(number, table[policy.ROWS] - 1)
         for unit in range(LATENT):
             state[slot + policy.SHARE + unit] = policy.SHARE_ZERO
     return state

@@ -6,6 +6,7 @@ from array import array
 
 from shared_spec.model_file import ModelError
 from shared_spec.portable import const
+from wristwake.kernels import policy
 from wristwake.kernels.policy import COST, HEADER, INPUT, INTERVAL, LASSO_SCALE, LATENT, WEIGHTS
 from wristwake.kernels.window import ALL_FEATURES
 
@@ -30,7 +31,7 @@ def parse_table(table: "bytes | memoryview") -> "tuple[array[int], list[str]]":
     io.BytesIO(table).readinto(words)  # a slice would be a third copy
     for row in range(rows):
         at = HEADER + row * size
-        count = words[at + 1]
+        count = words[at + policy.INPUT_COUNT]
         valid = words[at] == first and count <= (128 if row < observed else 0) and words[at + LASSO_SCALE] < 100
         if not (valid and 0 <= struct.unpack_from("<f", table, 2 * (at + COST))[0] <= 1e9):
             raise ModelError("sensor %d of the sensing table is not valid" % row)
@@ -42,7 +43,7 @@ def parse_table(table: "bytes | memoryview") -> "tuple[array[int], list[str]]":
     if first != end or len(set(names)) != rows - 1 or len(names) != rows - 1:
         raise ModelError("the sensing table's inputs or names do not match its sensors")
     for at in range(end - INPUT * inputs, end, INPUT):
-        if words[at] & 255 >= ALL_FEATURES or not -9 <= words[at + 1] - 0x8000 <= 9:
+        if words[at] & policy.SOURCE_MASK >= ALL_FEATURES or not -9 <= words[at + policy.EXPONENT] - policy.ZERO <= 9:
             raise ModelError("an input of the sensing table has no valid source or scale")
     return words, names
 

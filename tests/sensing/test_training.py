@@ -12,10 +12,13 @@ from companion.models import load_model, read_model
 from companion.parts.sensing.encoder import Encoded, divergence, encode
 from companion.parts.sensing.simulation import held_records, run_rachuri, run_watch
 from companion.parts.sensing.table import encoder_of
+from companion.parts.sensing.watch_sensors import runs_on_recordings
 from companion.recordings.sensor_records import parse_costs, read_records
 from companion.recordings.store import write_recording
+from companion.training.sensing.each_person import plan_models
+from companion.training.sensing.fitting import fit_sensing
 from companion.training.sensing.lasso import extend, fit_lasso
-from companion.training.sensing_watch import runs_on_recordings, train_sensing
+from companion.training.sensing_watch import train_sensing
 from companion.virtual.wearer import Wearer
 from rigs.sensing_records import fitted_model, make_records, write_csv
 from shared_spec.model_file import SENSING
@@ -72,7 +75,7 @@ def test_a_cheap_sensor_brings_the_dear_one_forward_and_beats_every_rival():
     ]
     moving = records.values[:-1, 1] > 0.5
     assert gps_reads[moving].mean() > 4 * gps_reads[~moving].mean()
-    evaluation = evaluate_person(make_records(2000))
+    evaluation = evaluate_person(make_records(2000), fit_sensing)
     assert all(evaluation.cost_ratio(rival) < 0.8 for rival in METHODS[1:])
     assert min(evaluation.curves["uniform"], key=lambda point: point.loss) == Point(21, 0, 1)
 
@@ -146,6 +149,13 @@ def test_the_commands(companion, tmp_path):
     assert "Nemenyi" in (page := (tmp_path / "report.html").read_text()) and "1.685" in page
 
 
+def test_a_person_is_one_of_their_own_data_set(tmp_path):
+    first = make_records(100)
+    parts = [replace(first, person="1", dataset=name) for name in ("wisdm", "shifts", "wisdm")]
+    planned = plan_models(parts, tmp_path / "m.wwm", general=False)
+    assert [(path.name, len(records)) for path, records in planned] == [("m-wisdm_1.wwm", 200), ("m-shifts_1.wwm", 100)]
+
+
 def test_a_short_recording_refines_the_shipped_policy(companion, tmp_path):
     wearer, shipped = Wearer(0), load_model()
     recording = wearer.perform("desk", 10)
@@ -155,7 +165,7 @@ def test_a_short_recording_refines_the_shipped_policy(companion, tmp_path):
     assert (
         runs_on_recordings(shipped.tables[SENSING]) and runs_on_recordings(table) and table != shipped.tables[SENSING]
     )
-    assert (encoder_of(table).inputs[0] == encoder_of(shipped.tables[SENSING]).inputs[0]).all()
+    assert (encoder_of(table).inputs[0].halfwords == encoder_of(shipped.tables[SENSING]).inputs[0].halfwords).all()
     assert notes["sensors"]["gyro"]["weights"] == shipped.notes["sensing"]["sensors"]["gyro"]["weights"]
     assert "of the old" in notes["comparison"]
     write_recording(recording, tmp_path / "day.csv")

@@ -1,6 +1,6 @@
 """Each sampling method's trade-off between cost and information loss, on records that it was not trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 from companion.errors import CompanionError
 from companion.parts.sensing.encoder import Encoded, Floats, encode
 from companion.parts.sensing.simulation import Reads, cost_and_loss, run_fixed, run_rachuri, run_watch
-from companion.recordings.sensor_records import Records
-from companion.training.sensing import LEAST_RECORDS, fit_sensing
+from companion.parts.sensing.table import SensingModel, encoder_of
+from companion.parts.sensing.watch_sensors import runs_on_recordings
+from companion.recordings.sensor_records import LEAST_RECORDS, Records
 from wristwake.sensing import METHODS as WATCH_METHODS
 
 METHODS = (*WATCH_METHODS, "uniform", "fixed", "rachuri")
@@ -33,6 +34,7 @@ class Point:
 
 
 Curve = Sequence[Point]
+Fit = Callable[[Records], SensingModel]
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,12 @@ class Evaluation:
         return {"file": self.file, "methods": methods, "default_cost_against": ratios} | self.facts
 
 
-def evaluate_person(records: Records, seed: int = 0) -> Evaluation:
+def evaluate_person(records: Records, fit: Fit) -> Evaluation:
+    """`fit` is given the earlier records, and the later ones are scored."""
     split = int(TRAINING_SHARE * len(records))
     if split < LEAST_RECORDS:
         raise CompanionError(f"{records.file} has {len(records)} records, and an evaluation needs 100. Record more.")
-    fitted = fit_sensing(records[:split], seed=seed)
+    fitted = fit(records[:split])
     table, costs = fitted.to_table(), records.costs
     past, future = encode(fitted.encoder, records[:split]), encode(fitted.encoder, records[split:])
     rules = fitted.rules[: len(costs)]
@@ -89,6 +92,22 @@ def evaluate_person(records: Records, seed: int = 0) -> Evaluation:
 
     facts = records.facts() | {"records": {"trained": split, "scored": len(records) - split}}
     return Evaluation(records.file, records.title, facts, {rule.name: rule.curve for rule in rules}, curves)
+
+
+def held_out_ratio(records: Records, fit: Fit, old: bytes) -> float | None:
+    """A new policy's cost over the old's. Both are scored through the old encoder, which cannot favour the new."""
+    split = int(TRAINING_SHARE * len(records))
+    if split < LEAST_RECORDS or not runs_on_recordings(old):
+        return None
+    new, future = fit(records[:split]).to_table(), records[split:]
+    judge = encode(encoder_of(old), future)
+    costs = records.costs * [count < len(future) for count in future.absent().values()]
+
+    def trace(table: bytes) -> Curve:
+        encoded = encode(encoder_of(table), future)
+        return [Point(*cost_and_loss(judge, costs, run_watch(table, encoded, "default", a).reads), a) for a in ALPHAS]
+
+    return cost_ratio(trace(new), trace(old))
 
 
 def cost_at(curve: Curve, losses: Floats) -> Floats:

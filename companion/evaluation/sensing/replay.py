@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 from companion.jit import with_kernels
 from companion.parts.context.follow import Timeline
 from companion.parts.context.names import OFF_WRIST
+from companion.parts.sensing.encoder import encode
+from companion.parts.sensing.simulation import run_watch
+from companion.parts.sensing.table import encoder_of
+from companion.parts.sensing.watch_sensors import records_of, runs_on_recordings
 from companion.recordings.recording import Recording
 from shared_spec.frame import RATE_HZ
 from shared_spec.settings import DEFAULTS
@@ -18,11 +22,6 @@ from wristwake.kernels.window import WINDOW_SAMPLES
 
 def gyro_schedule(recording: Recording, table: bytes, alpha: float | None = None, method: str = "default") -> Any:
     """For each window, whether the policy has the gyroscope on. Always, if the table is not for the watch's sensors."""
-    from companion.parts.sensing.encoder import encode
-    from companion.parts.sensing.simulation import run_watch
-    from companion.parts.sensing.table import encoder_of
-    from companion.training.sensing_watch import records_of, runs_on_recordings
-
     records = records_of(recording)
     if not runs_on_recordings(table):
         return np.ones(len(records), bool)

@@ -64,6 +64,11 @@ def findings_table(evaluations: Sequence[Evaluation], test: RankTest) -> Table:
     return Table(["The paper's finding", "Here", "Reproduced"], rows)
 
 
+def summary_tables(evaluations: Sequence[Evaluation]) -> list[Table]:
+    test = rank_timers(evaluations)
+    return [ratio_table(evaluations), rank_table(test), findings_table(evaluations, test)]
+
+
 def build_report(evaluations: Sequence[Evaluation]) -> Report:
     records = sum(each.facts["records"]["scored"] for each in evaluations)
     people = "1 person" if len(evaluations) == 1 else f"{len(evaluations)} people"

@@ -1,12 +1,11 @@
-"""The autoencoder, its integer encoder, and information loss between two latent contexts.
+"""The integer encoder, and information loss between two latent contexts.
 
 Each latent unit is logistic, and is read as the probability that one hidden factor is present. A context is then a
 product of Bernoulli distributions, and the loss is its KL divergence from the true one, in bits.
 """
 
-import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -15,31 +14,76 @@ from numpy.typing import NDArray
 from companion.jit import with_kernels
 from companion.recordings.sensor_records import Records
 from wristwake.kernels import policy, window
-from wristwake.kernels.policy import INPUT, LATENT, SHARE, SHARE_ZERO, SLOT, SLOTS, observe
+from wristwake.kernels.policy import INPUT, LATENT, SHARE, SHARE_ZERO, SLOT, SLOTS, ZERO, observe
 
 LOGIT_STEPS = 128
-_WEIGHT_STEPS = 8192
-_CLIP_DEVIATIONS = 4
-_UPDATES = 1200
-_BATCH = 128
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+class Scale(NamedTuple):
+    """For each column a power of ten, and the range that fills a byte once its values are multiplied by that."""
+
+    exponents: Integers
+    lows: Integers
+    spans: Integers
+
+    def levels(self, values: Floats) -> Floats:
+        """As `Sensing.observe` scales one value."""
+        scaled = np.clip(values, -1e30, 1e30) * 10.0**self.exponents
+        whole = np.trunc(np.clip(scaled, self.lows, self.lows + self.spans))
+        return np.floor((whole - self.lows) * 255 / np.maximum(self.spans, 1))
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """One sensor's columns, in the layout that kernels/policy.py gives."""
+
+    halfwords: Integers  # (columns, INPUT)
+
+    @classmethod
+    def pack(cls, sources: Integers, centres: Floats, scale: Scale, weights: Floats) -> "Inputs":
+        halfwords = np.empty((len(sources), INPUT), np.int64)
+        halfwords[:, 0] = sources | centres.astype(np.int64) << policy.CENTRE_SHIFT
+        halfwords[:, policy.EXPONENT] = scale.exponents + ZERO
+        halfwords[:, policy.LOW + 1], halfwords[:, policy.LOW] = np.divmod(scale.lows + policy.LOW_ZERO, 1 << 16)
+        halfwords[:, policy.SPAN] = scale.spans
+        halfwords[:, policy.UNIT_WEIGHTS :] = weights + ZERO
+        return cls(halfwords)
+
+    def __len__(self) -> int:
+        return len(self.halfwords)
+
+    @property
+    def sources(self) -> Integers:
+        return self.halfwords[:, 0] & policy.SOURCE_MASK
+
+    @property
+    def centres(self) -> Integers:
+        return self.halfwords[:, 0] >> policy.CENTRE_SHIFT
+
+    @property
+    def scale(self) -> Scale:
+        field = self.halfwords.T
+        lows = (field[policy.LOW] | (field[policy.LOW + 1] & policy.LOW_TOP_MASK) << 16) - policy.LOW_ZERO
+        return Scale(field[policy.EXPONENT] - ZERO, lows, field[policy.SPAN])
 
 
 @dataclass(frozen=True)
 class Encoder:
     """As the table holds it."""
 
-    inputs: tuple[NDArray[np.int64], ...]  # for each sensor, a row of INPUT halfwords a column
-    biases: NDArray[np.int64]
+    inputs: tuple[Inputs, ...]  # for each sensor
+    biases: Integers
 
     def levels(self, records: Records) -> NDArray[np.uint8]:
-        """(records, sensors, sources): the bytes that the kernel takes, scaled as `Sensing.observe` scales them."""
-        width = 1 + max(int((inputs[:, 0] & 255).max()) for inputs in self.inputs)
+        """(records, sensors, sources): the bytes that the kernel takes. An absent value counts as its mean."""
+        width = 1 + max(int(inputs.sources.max()) for inputs in self.inputs)
         levels = np.zeros((len(records), len(self.inputs), width), np.uint8)
         for sensor, (inputs, values) in enumerate(zip(self.inputs, records.by_sensor(), strict=True)):
-            scaled = _scale(values, inputs[:, 1] - 0x8000, (inputs[:, 2] | inputs[:, 3] << 16) - 2**29, inputs[:, 4])
-            levels[:, sensor, inputs[:, 0] & 255] = np.where(np.isnan(scaled), inputs[:, 0] >> 8, scaled)
+            scaled = inputs.scale.levels(values)
+            levels[:, sensor, inputs.sources] = np.where(np.isnan(scaled), inputs.centres, scaled)
         return levels
 
 
@@ -71,69 +115,9 @@ def encode(encoder: Encoder, records: Records) -> Encoded:
     levels = encoder.levels(records)
     shares = np.empty((len(records), len(encoder.inputs), LATENT))
     for sensor, inputs in enumerate(encoder.inputs):
-        table = np.r_[2, len(inputs), inputs.ravel()].astype(np.int32)
+        table = np.r_[2, len(inputs), inputs.halfwords.ravel()].astype(np.int32)
         _share_all(np.zeros(SLOTS + SLOT, np.int32), table, levels, sensor, shares)
     return Encoded(levels, records.steps, shares, shares.sum(axis=1) + encoder.biases / LOGIT_STEPS)
-
-
-def train_encoder(records: Records, seed: int = 0) -> Encoder:
-    from sklearn.neural_network import MLPRegressor
-
-    scales = np.array([_choose_scale(column) for column in records.values.T])
-    if records.sensors[0].sources:
-        scales[:] = 0, 0, 255
-    levels = _scale(records.values, *scales.T)
-    present = ~np.isnan(levels)
-    counts = np.maximum(present.sum(axis=0), 1)
-    centres = np.rint(np.nansum(levels, axis=0) / counts)
-    centred = np.nan_to_num(levels - centres)
-    # A rare flag, scaled by its own deviation, would drown the other columns.
-    deviations = np.maximum(np.sqrt((centred**2).sum(axis=0) / counts), np.abs(centred).max(axis=0) / _CLIP_DEVIATIONS)
-    gains = np.where(deviations > 0, 1 / np.maximum(deviations, 1), 0)
-    standard = (centred * gains).astype(np.float32)
-
-    batch = min(_BATCH, len(records))
-    epochs = -(-_UPDATES * batch // len(records))
-    # tanh(z) is the logistic function of 2z, centred, and trains faster.
-    network = MLPRegressor(
-        hidden_layer_sizes=(LATENT,),
-        activation="tanh",
-        alpha=0.01,
-        batch_size=batch,
-        learning_rate_init=0.01,
-        max_iter=min(epochs, 200),
-        random_state=seed,
-    )
-    with warnings.catch_warnings(action="ignore"):  # it is stopped before it has converged
-        network.fit(standard, standard)
-    weights = np.clip(np.rint(2 * _WEIGHT_STEPS * network.coefs_[0] * gains[:, None]), -0x7FFF, 0x7FFF)
-
-    sources = np.concatenate([sensor.sources or range(len(sensor.columns)) for sensor in records.sensors])
-    exponents, lows, spans = scales.T
-    head = [sources + 256 * centres, exponents + 0x8000, (lows + 2**29) & 0xFFFF, (lows + 2**29) >> 16, spans]
-    inputs = np.column_stack([*head, weights + 0x8000]).astype(np.int64)
-    assert inputs.shape[1] == INPUT
-    ends = np.cumsum([len(sensor.columns) for sensor in records.sensors[:-1]], dtype=int)
-    return Encoder(tuple(np.split(inputs, ends)), np.rint(2 * LOGIT_STEPS * network.intercepts_[0]).astype(np.int64))
-
-
-def _choose_scale(column: Floats) -> tuple[int, int, int]:
-    """A power of ten, and the low end and span of the range that fills a byte once values are multiplied by it."""
-    values = np.clip(column[~np.isnan(column)], -1e17, 1e17)
-    if not len(values):
-        return 0, 0, 1
-    reach = _CLIP_DEVIATIONS * values.std()
-    low, high = max(values.min(), values.mean() - reach), min(values.max(), values.mean() + reach)
-    for exponent in range(0 if (values == np.rint(values)).all() else 9, -10, -1):
-        if (high - low) * 10.0**exponent < 60_000 and max(-low, high) * 10.0**exponent < 5e8:
-            break
-    first = int(np.floor(low * 10.0**exponent))
-    return exponent, first, int(np.clip(np.ceil(high * 10.0**exponent) - first, 1, 0xFFFF))
-
-
-def _scale(values: Floats, exponents: Any, lows: Any, spans: Any) -> Floats:
-    whole = np.trunc(np.clip(np.clip(values, -1e30, 1e30) * 10.0**exponents, lows, lows + spans))
-    return np.floor((whole - lows) * 255 / np.maximum(spans, 1))
 
 
 @with_kernels(policy, window)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from companion.parts.sensing.encoder import Encoder, Floats
+from companion.parts.sensing.encoder import Encoder, Floats, Inputs
 from shared_spec.frame import RATE_HZ
 from wristwake.kernels import policy
-from wristwake.kernels.policy import HEADER, INPUT, LATENT
+from wristwake.kernels.policy import HEADER, INPUT, WEIGHT_ZERO, ZERO
 from wristwake.sensing_table import TABLE_VERSION, parse_table
 
 LONGEST_LASSO = 32
@@ -53,31 +53,31 @@ class SensingModel:
         interval = np.clip(round(self.interval_s * RATE_HZ), 1, 0xFFFF)
         header = [TABLE_VERSION, len(rows), len(inputs), len(self.rules[0].curve), LONGEST_LASSO, interval, sum(counts)]
         body = [np.r_[first, count, row] for first, count, row in zip(firsts, counts, rows, strict=True)]
-        words = np.concatenate([header, self.encoder.biases + 0x8000, *body, *(each.ravel() for each in inputs)])
+        packed_inputs = (each.halfwords.ravel() for each in inputs)
+        words = np.concatenate([header, self.encoder.biases + ZERO, *body, *packed_inputs])
         names = "\n".join(rule.name for rule in self.rules[:-1])
         return np.clip(np.rint(words), 0, 0xFFFF).astype("<u2").tobytes() + names.encode()
 
 
 def encoder_of(table: bytes) -> Encoder:
     words = np.array(parse_table(table)[0], np.int64)
-    observed = words[policy.OBSERVED]
-    size = policy.WEIGHTS + LATENT + 3 * observed + words[policy.LONGEST]
-    spans = [words[HEADER + size * row :][:2] for row in range(observed)]
-    inputs = tuple(words[first : first + INPUT * count].reshape(-1, INPUT) for first, count in spans)
-    return Encoder(inputs, words[HEADER - LATENT : HEADER] - 0x8000)
+    rows = words[HEADER : words[HEADER]].reshape(words[policy.ROWS], -1)  # the first input follows the last row
+    spans = rows[: words[policy.OBSERVED], [0, policy.INPUT_COUNT]]
+    inputs = tuple(Inputs(words[first : first + INPUT * count].reshape(-1, INPUT)) for first, count in spans)
+    return Encoder(inputs, words[policy.BIASES : HEADER] - ZERO)
 
 
 def runnable_weights(weights: Floats) -> Floats:
     """The nearest that a table can hold."""
-    return np.clip(np.rint(weights * _WEIGHT_STEPS), -0x2000, 0x1FFF) / _WEIGHT_STEPS
+    return np.clip(np.rint(weights * _WEIGHT_STEPS), -WEIGHT_ZERO, WEIGHT_ZERO - 1) / _WEIGHT_STEPS
 
 
 def _pack_rule(rule: Rule) -> Floats:
     lasso = np.r_[rule.square, rule.slope, rule.interactions]
     scale = int(np.clip(np.floor(np.log2(0xFFFF / max(lasso.max(), 1e-9))), 0, 99))
     cost = np.frombuffer(struct.pack("<f", rule.cost), "<u2")
-    weights = runnable_weights(rule.weights) * _WEIGHT_STEPS + 0x2000
-    limits = (_limits(rule.mean_curve) - rule.bias) * _SCORE_STEPS + 0x8000
+    weights = runnable_weights(rule.weights) * _WEIGHT_STEPS + WEIGHT_ZERO
+    limits = (_limits(rule.mean_curve) - rule.bias) * _SCORE_STEPS + ZERO
     return np.r_[cost, scale, lasso * 2.0**scale, weights, limits]
 
 

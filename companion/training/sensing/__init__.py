@@ -1,100 +1,65 @@
-"""Trains a sensing model for one person, or the general one that a person's records then refine."""
+"""`train sensing`: the shipped policy refined for one person, judged against the one that it would replace."""
 
-from dataclasses import replace
-from typing import Any
-from zlib import crc32
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from companion.errors import CompanionError
-from companion.models import Model
-from companion.parts.sensing.encoder import encode, train_encoder
-from companion.parts.sensing.table import Rule, SensingModel, encoder_of
-from companion.recordings.sensor_records import Records
-from companion.training.sensing.default import curve_through, fit_scales, measure_curve, measured_ages
-from companion.training.sensing.lasso import fit_lasso
+from companion.models import Model, Verdict, load_model
+from companion.recordings.recording import Recording
+from companion.training.learner import Learner
 from shared_spec.model_file import SENSING
-from wristwake.kernels.policy import LATENT
 
-LEAST_RECORDS = 60
-OWN_ENCODER_RECORDS = 5000  # with fewer, the general encoder is kept
-LONGEST = 128
-WATCH_LONGEST = 64
+if TYPE_CHECKING:
+    from companion.parts.sensing.table import SensingModel
+    from companion.recordings.sensor_records import Records
 
-# Sensors that no recording holds: cost, and the bits lost in a minute, which are assumed.
-_UNSEEN = {"temperature": (0.2, 0.0001), "battery": (0.2, 0.0001), "": (1.0, 0.1)}
+_WORTHWHILE = 0.97  # of the old policy's cost
 
 
-def fit_sensing(records: Records, general: Model | None = None, seed: int = 0) -> SensingModel:
-    """`general` is used if it was trained on the same sensors and columns."""
-    if len(records) < LEAST_RECORDS:
-        raise CompanionError(
-            f"{records.file} gives {len(records)} records to train on, and sensing needs {LEAST_RECORDS}. Record more."
-        )
-    prior = _prior_in(general, records)
-    # A sensor that these records never read keeps its general rule, and so the encoder that the rule was made for.
-    unseen = [name for name, count in records.absent().items() if count == len(records) and name in prior]
-    if general and prior and (unseen or len(records) < OWN_ENCODER_RECORDS):
-        encoder, same_latent = encoder_of(general.tables[SENSING]), 1
-    else:
-        encoder, same_latent = train_encoder(records, seed), 0
-    encoded = encode(encoder, records)
-    lasso = fit_lasso(encoded, seed)
-    longest = WATCH_LONGEST if records.sensors[0].sources else LONGEST
-    none = np.zeros(LATENT + 3 * len(records.sensors))
-    rules, prior_weights = [], []
-    for number, sensor in enumerate(records.sensors):
-        known = prior.get(sensor.name)
-        curve = measure_curve(encoded, number, longest, np.array(known["losses"]) if known else None)
-        terms = lasso.slopes[number], lasso.squares[number], lasso.interactions[number]
-        rules.append(Rule(sensor.name, sensor.cost, curve, none, 0.0, *terms, sensor.lifetime))
-        kept = np.where(np.arange(len(none)) < LATENT, same_latent, 1)
-        prior_weights.append(kept * np.array(known["weights"]) if known else None)
-    for name, (cost, bits_a_minute) in _UNSEEN.items():
-        if name not in (sensor.name for sensor in records.sensors):
-            slope = bits_a_minute * records.interval_s / 60
-            curve = np.linspace(0, slope * (longest - 1), longest)
-            rules.append(Rule(name, cost, curve, none, 0.0, slope / 2, 0.0, np.zeros(LATENT)))
-    model = fit_scales(SensingModel(encoder, tuple(rules), records.interval_s), encoded, prior_weights)
-    if unseen:
-        rules = [_rule_from(prior[rule.name], rule) if rule.name in unseen else rule for rule in model.rules]
-        model = replace(model, rules=tuple(rules))
-    return model
+# The kernels are imported only to train, since `sync` asks for `amount` far more often.
+@dataclass(frozen=True, kw_only=True)
+class SensingLearner(Learner):
+    """It learns from motion recordings, or from the records of any other sensors."""
 
+    kind = SENSING
+    unit = "seconds without cues"
+    enough = 1800
 
-def train_general(records: Records, seed: int = 0) -> Model:
-    return as_model(fit_sensing(records, seed=seed), records)
+    from_scratch: bool = False  # as the shipped policy is made
 
+    def amount(self, recording: Recording) -> float:
+        return 0 if recording.looks else recording.recorded_s
 
-def as_model(fitted: SensingModel, records: Records) -> Model:
-    """The notes let a later training start from this one."""
-    ages = measured_ages(len(fitted.rules[0].curve)).astype(int)
-    sensors = {
-        sensor.name: {
-            "cost": sensor.cost,
-            "columns": _digest(sensor.columns),
-            "losses": [float(f"{loss:.3g}") for loss in rule.curve[ages]],
-            "weights": [float(f"{weight:.4g}") for weight in rule.weights],
-            "bias": round(rule.bias, 3),
-            "lasso": [float(f"{term:.3g}") for term in (rule.slope, rule.square, *rule.interactions)],
-        }
-        for sensor, rule in zip(records.sensors, fitted.rules, strict=False)
-    }
-    return Model({SENSING: fitted.to_table()}, {"sensing": {"records": len(records), "sensors": sensors}})
+    def train(self, recordings: Sequence[Recording], current: Model | None = None) -> Model:
+        from companion.parts.sensing.watch_sensors import joined_records
 
+        return self.train_records(joined_records(recordings), current)
 
-def _rule_from(noted: dict[str, Any], rule: Rule) -> Rule:
-    curve = curve_through(measured_ages(len(rule.curve)), noted["losses"], len(rule.curve))
-    slope, square, *interactions = noted["lasso"]
-    terms = {"slope": slope, "square": square, "interactions": np.array(interactions)}
-    return replace(rule, curve=curve, weights=np.array(noted["weights"]), bias=noted["bias"], **terms)
+    def fit(self, recordings: Sequence[Recording]) -> bytes:
+        from companion.parts.sensing.watch_sensors import joined_records
 
+        return self.fit_records(joined_records(recordings)).to_table()
 
-def _prior_in(general: Model | None, records: Records) -> dict[str, Any]:
-    known = general.notes.get("sensing", {}).get("sensors", {}) if general else {}
-    wanted = {sensor.name: _digest(sensor.columns) for sensor in records.sensors}
-    return known if {name: sensor.get("columns") for name, sensor in known.items()} == wanted else {}
+    def train_records(self, records: "Records", current: Model | None = None) -> Model:
+        """Only a refined policy for the watch's own sensors has an old one to be compared with."""
+        from companion.training.sensing.fitting import starting_notes
 
+        fitted = self.fit_records(records)
+        verdict = self._judge(records, current) if records.from_watch and not self.from_scratch else None
+        return self.as_model(fitted.to_table(), verdict, records=len(records), sensors=starting_notes(fitted, records))
 
-def _digest(columns: tuple[str, ...]) -> int:
-    return crc32("\n".join(columns).encode())
+    def fit_records(self, records: "Records") -> "SensingModel":
+        from companion.training.sensing.fitting import fit_sensing
+
+        return fit_sensing(records, None if self.from_scratch else load_model(), self.seed)
+
+    def _judge(self, records: "Records", current: Model | None) -> Verdict:
+        from companion.evaluation.sensing import held_out_ratio
+
+        old = (current or Model({})).over(load_model()).tables[SENSING]
+        if (ratio := held_out_ratio(records, self.fit_records, old)) is None:
+            return Verdict(
+                "These records are too few or too even to compare the new policy with the old, or their sensors differ."
+            )
+        comparison = f"On the last 40% of the records, the new policy costs {ratio:.2f} of the old at equal loss."
+        return Verdict(comparison, better=ratio < _WORTHWHILE, worse=ratio > 1 / _WORTHWHILE)

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from companion.errors import CompanionError
+from companion.parts.sensing.watch_sensors import WATCH_SENSORS, joined_records
+from companion.people import person_of
 from companion.recordings import labels
 from companion.recordings.formats.columns import NotMotionError
 from companion.recordings.formats.opening import plain_name
@@ -13,8 +14,7 @@ from companion.recordings.formats.tables import open_table
 from companion.recordings.options import ReadOptions
 from companion.recordings.read import read_recordings
 from companion.recordings.recording import Recording
-from companion.recordings.sensor_records import EXTRASENSORY_COSTS, Records, is_grouped, join, read_records
-from companion.training.sensing_watch import WATCH_SENSORS, joined_records
+from companion.recordings.sensor_records import Records, is_grouped, read_records
 
 _TABLES = (".csv", ".tsv", ".txt", ".parquet")
 
@@ -39,18 +39,9 @@ def gather_records(
             ) from error
         for recording in recordings:
             recording.name = str(path / recording.name if path.is_dir() else path)
-            by_person["" if pool else recording.person].append(recording)
+            by_person["" if pool else person_of(recording)].append(recording)
     for recordings in by_person.values():
         yield joined_records(recordings, costs)
-
-
-def people_in(records: Sequence[Records]) -> list[Records]:
-    """Tables that name nobody are one person's, but an ExtraSensory file is a person."""
-    people: dict[str, list[Records]] = defaultdict(list)
-    for each in records:
-        is_public = len(EXTRASENSORY_COSTS.keys() & {sensor.name for sensor in each.sensors}) >= 3
-        people[each.title if is_public else each.person].append(each)
-    return [replace(join(parts), person=person) for person, parts in people.items()]
 
 
 def _is_table(path: Path) -> bool:

@@ -9,23 +9,35 @@ from wristwake.kernels.window import take_logs
 
 LATENT = const(8)
 
-# The table, in halfwords: a header, a row for each sensor, then the inputs. Signed values are stored plus 0x8000.
+# The table, in halfwords: a header, a row for each sensor, then the inputs.
+ZERO = const(0x8000)  # added to a signed value
 ROWS = const(1)
 OBSERVED = const(2)  # the first so many rows have inputs
 LONGEST = const(3)  # distance, for the default method
 LONGEST_LASSO = const(4)
 INTERVAL = const(5)  # samples from one record to the next
 INPUTS = const(6)
-_BIASES = const(7)
+BIASES = const(7)  # signed, one for each latent unit
 HEADER = const(15)
-# A row: its inputs' start and number, cost (float32), the Lasso's terms, feature weights, a limit for each distance.
-COST = const(2)
+# A row. Its first halfword is where its inputs start.
+INPUT_COUNT = const(1)
+COST = const(2)  # a float32
 LASSO_SCALE = const(4)
 _SQUARE = const(5)
 _SLOPE = const(6)
 _INTERACTIONS = const(7)
-WEIGHTS = const(15)
-# An input: its source and centre, a byte each; four halfwords that scale a raw value; a weight for each latent unit.
+WEIGHTS = const(15)  # one for each feature, plus WEIGHT_ZERO; then a signed limit for each distance
+WEIGHT_ZERO = const(0x2000)
+_WEIGHT_MASK = const(0x3FFF)
+# An input. A raw value, times ten to the exponent, fills a byte between the low end and the span above it.
+SOURCE_MASK = const(0xFF)  # in its first halfword: where its byte is among the levels
+CENTRE_SHIFT = const(8)  # and above that, the byte's mean
+EXPONENT = const(1)  # signed
+LOW = const(2)  # two halfwords, plus LOW_ZERO
+LOW_ZERO = const(0x20000000)
+LOW_TOP_MASK = const(0x3FFF)  # of the second, so that the whole is a small int
+SPAN = const(4)
+UNIT_WEIGHTS = const(5)  # signed, one for each latent unit
 INPUT = const(13)
 
 # The state: a header, a slot for each sensor, then the features.
@@ -50,6 +62,14 @@ _MAX = const(3)
 _NEVER = const(4)
 _LARGEST = const(0x1000000)
 _SMALLEST_SIZE = const(80)
+_SHARE_SHIFT = const(6)  # from a unit's weights, in 8192ths of a logit, to its share
+_SHARE_ROUNDING = const(32)
+_SQUARES_SHIFT = const(4)  # keeps sums of squared shares small
+_RESTLESS_SHIFT = const(2)  # restlessness follows a quarter of each surprise
+_LOGIT_LIMIT = const(512)
+_HALF_CONTEXT = const(128)
+_PARABOLA_SHIFT = const(11)
+_SCORE_SHIFT = const(8)  # a weight times a feature has eight bits more than a score
 
 
 # Lets `steps` records' time pass. Returns a bit for each sensor whose countdown has run out.
@@ -74,25 +94,25 @@ def count_down(state: ptr32, steps: int) -> int:
 @micropython.viper
 def observe(state: ptr32, table: ptr16, levels: ptr8, slot: int) -> int:
     first = int(table[state[slot + ROW]])
-    end = first + INPUT * table[state[slot + ROW] + 1]
-    surprise = unit = partner = 0
+    end = first + INPUT * table[state[slot + ROW] + INPUT_COUNT]
+    surprise = unit = next_share = 0
     while unit < LATENT:
-        total = partner
+        share = next_share
         if not unit & 1:  # one pass over the inputs serves two units
-            total = partner = 32
+            share = next_share = _SHARE_ROUNDING
             at = first
             while at < end:
-                level = levels[table[at] & 255] - (table[at] >> 8)
-                total += (table[at + 5 + unit] - 0x8000) * level
-                partner += (table[at + 6 + unit] - 0x8000) * level
+                level = levels[table[at] & SOURCE_MASK] - (table[at] >> CENTRE_SHIFT)
+                share += (table[at + UNIT_WEIGHTS + unit] - ZERO) * level
+                next_share += (table[at + (UNIT_WEIGHTS + 1) + unit] - ZERO) * level
                 at += INPUT
-        total = (total >> 6) + SHARE_ZERO
-        total = 0 if total < 0 else 2 * SHARE_ZERO if total > 2 * SHARE_ZERO else total
-        at = total - state[slot + SHARE + unit]
-        surprise += at * at
-        state[slot + SHARE + unit] = total
+        share = (share >> _SHARE_SHIFT) + SHARE_ZERO
+        share = 0 if share < 0 else 2 * SHARE_ZERO if share > 2 * SHARE_ZERO else share
+        change = share - state[slot + SHARE + unit]
+        surprise += change * change
+        state[slot + SHARE + unit] = share
         unit += 1
-    state[slot + _SURPRISE] = surprise >> 4
+    state[slot + _SURPRISE] = surprise >> _SQUARES_SHIFT
     state[slot + AGE] = 0
     return surprise
 
@@ -112,26 +132,27 @@ def follow(state: ptr32, table: ptr16) -> int:
     observed = int(table[OBSERVED])
     sensor = 0
     while sensor < observed:
-        own = SLOTS + SLOT * sensor
-        at = state[SIZES] + sensor
+        own_slot = SLOTS + SLOT * sensor
+        size = state[SIZES] + sensor
         surprise = 0
-        if not state[own + AGE]:
-            surprise = int(state[own + _SURPRISE])
-            state[at] += (surprise - state[at]) >> 2
-            total = unit = 0
+        if not state[own_slot + AGE]:
+            surprise = int(state[own_slot + _SURPRISE])
+            state[size] += (surprise - state[size]) >> _RESTLESS_SHIFT
+            unusual = unit = 0
             while unit < LATENT:
-                total += (state[own + SHARE + unit] - SHARE_ZERO) * (state[own + SHARE + unit] - SHARE_ZERO)
+                share = state[own_slot + SHARE + unit] - SHARE_ZERO
+                unusual += share * share
                 unit += 1
-            state[at + observed] = total >> 4
-        at += observed
-        own = SLOTS
-        while own < state[FEATURES]:
-            at += observed
-            if not state[own + AGE]:
-                state[at] = 0
-            elif state[at] < _LARGEST:
-                state[at] += surprise
-            own += SLOT
+            state[size + observed] = unusual >> _SQUARES_SHIFT
+        size += observed
+        slot = SLOTS
+        while slot < state[FEATURES]:
+            size += observed
+            if not state[slot + AGE]:
+                state[size] = 0
+            elif state[size] < _LARGEST:
+                state[size] += surprise
+            slot += SLOT
         sensor += 1
     return sensor
 
@@ -139,25 +160,27 @@ def follow(state: ptr32, table: ptr16) -> int:
 # Sums the shares into the latent context, 0 to 256, and copies the sizes for their logarithms.
 @micropython.viper
 def encode(state: ptr32, table: ptr16) -> int:
-    at = int(state[FEATURES])
+    features = int(state[FEATURES])
     unit = 0
     while unit < LATENT:
-        logit = table[_BIASES + unit] - 0x8000
-        slot = SLOTS + SHARE + unit
-        while slot < at:
-            logit += state[slot] - SHARE_ZERO
-            slot += SLOT
+        logit = table[BIASES + unit] - ZERO
+        share = SLOTS + SHARE + unit
+        while share < features:
+            logit += state[share] - SHARE_ZERO
+            share += SLOT
         # Two parabolas, within 0.022 of the logistic function.
-        logit = -512 if logit < -512 else 512 if logit > 512 else logit
-        state[at + unit] = 128 + ((logit * (1024 - (logit if logit > 0 else 0 - logit))) >> 11)
+        logit = -_LOGIT_LIMIT if logit < -_LOGIT_LIMIT else _LOGIT_LIMIT if logit > _LOGIT_LIMIT else logit
+        state[features + unit] = _HALF_CONTEXT + (
+            (logit * (2 * _LOGIT_LIMIT - (logit if logit > 0 else 0 - logit))) >> _PARABOLA_SHIFT
+        )
         unit += 1
-    at += LATENT
-    slot = int(state[SIZES])
-    while slot < state[END]:
-        state[at] = state[slot] + _SMALLEST_SIZE
-        at += 1
-        slot += 1
-    return at
+    copy = features + LATENT
+    size = int(state[SIZES])
+    while size < state[END]:
+        state[copy] = state[size] + _SMALLEST_SIZE
+        copy += 1
+        size += 1
+    return copy
 
 
 # The objective separates by sensor, and a sensor's best distance only falls as its predicted loss rises.
@@ -165,36 +188,36 @@ def encode(state: ptr32, table: ptr16) -> int:
 def choose(state: ptr32, table: ptr16) -> int:
     features = int(state[FEATURES])
     shared = LATENT + 2 * table[OBSERVED]
-    own = timer = slots = 0
+    own_offset = timer = slots = 0  # the offset leads past other sensors' changes
     slot = SLOTS
     while slot < features:
         row = int(state[slot + ROW])
-        score = at = 0
+        score = feature = 0
         distance = 1
         if state[METHOD]:
             # The objective is convex: stop where a further step adds more loss than it saves cost.
-            while at < LATENT:
-                score += table[row + _INTERACTIONS + at] * state[features + at]
-                at += 1
-            score = (score >> 8) + table[row + _SLOPE] + table[row + _SQUARE]
+            while feature < LATENT:
+                score += table[row + _INTERACTIONS + feature] * state[features + feature]
+                feature += 1
+            step_loss = (score >> _SCORE_SHIFT) + table[row + _SLOPE] + table[row + _SQUARE]
             while distance < table[LONGEST_LASSO]:
-                score += 2 * table[row + _SQUARE]
-                if score * distance * (distance + 1) >= state[slot + PRICE]:
+                step_loss += 2 * table[row + _SQUARE]
+                if step_loss * distance * (distance + 1) >= state[slot + PRICE]:
                     break
                 distance += 1
         else:
             # In logarithms: bisect for the first distance whose limit the loss, over the price, reaches.
-            while at < shared + table[OBSERVED]:
-                weight = (table[row + WEIGHTS + at] & 0x3FFF) - 0x2000
-                score += weight * state[features + (at if at < shared else at + own)]
-                at += 1
-            score = (score >> 8) + LOG_PRICE_ZERO + 0x8000 - state[slot + PRICE]
-            row += WEIGHTS + at - 1
-            at = int(table[LONGEST])
-            while distance < at:
-                middle = (distance + at) >> 1
-                if score >= table[row + middle]:
-                    at = middle
+            while feature < shared + table[OBSERVED]:
+                weight = (table[row + WEIGHTS + feature] & _WEIGHT_MASK) - WEIGHT_ZERO
+                score += weight * state[features + (feature if feature < shared else feature + own_offset)]
+                feature += 1
+            loss_over_price = (score >> _SCORE_SHIFT) + (LOG_PRICE_ZERO + ZERO) - state[slot + PRICE]
+            limits = row + (WEIGHTS - 1) + feature  # distances count from 1
+            furthest = int(table[LONGEST])
+            while distance < furthest:
+                middle = (distance + furthest) >> 1
+                if loss_over_price >= table[limits + middle]:
+                    furthest = middle
                 else:
                     distance = middle + 1
         state[slot + DISTANCE] = distance
@@ -202,15 +225,15 @@ def choose(state: ptr32, table: ptr16) -> int:
             timer += distance
         elif not slots or (distance > timer if state[METHOD] == _MAX else distance < timer):
             timer = distance
-        own += table[OBSERVED]
+        own_offset += table[OBSERVED]
         slots += 1
         slot += SLOT
     if state[METHOD] == _AVG:
         # The nearest whole mean, without a division.
-        score = timer + (slots >> 1)
+        remainder = timer + (slots >> 1)
         timer = 0
-        while score >= slots:
-            score -= slots
+        while remainder >= slots:
+            remainder -= slots
             timer += 1
     state[TIMER] = timer if state[METHOD] else 1
     return timer
