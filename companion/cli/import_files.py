@@ -34,25 +34,10 @@ def import_files(
     """Turn other devices' files into recordings, in the watch's frame and at its rate."""
     from rich.console import Console
 
-    from companion.recordings.importing import destinations
-    from companion.recordings.labels import without_label_files
-    from companion.recordings.read import iter_recordings
-    from companion.recordings.recording import Span
-    from companion.recordings.store import write_recording
+    from companion.recordings.importing import Facts, import_recordings
 
-    found = []
-    with Console(stderr=True).status("Reading") as status:
-        for source in without_label_files(files):
-            for recording in iter_recordings(source, options):
-                found.append((source, recording))
-                status.update(f"Reading: {len(found)} so far")
-    paths = destinations(found, out, ".parquet" if parquet else ".csv", force)
-    for (_, recording), path in zip(found, paths, strict=True):
-        recording.person, recording.wrist = person or recording.person, wrist.value if wrist else recording.wrist
-        recording.all_looks_labelled &= not unlabelled
-        if scenario:
-            recording.scenarios = [Span(scenario, 0, recording.duration_s)]
-        if context:
-            recording.contexts = [Span(context, 0, recording.duration_s)]
-        write_recording(recording, path, force)
+    facts = Facts(person, wrist.value if wrist else "", scenario, context, unlabelled)
+    with Console(stderr=True).status("Importing"):
+        imported = import_recordings(files, out, options, facts, ".parquet" if parquet else ".csv", force)
+    for path, recording in imported:
         report_saved(path, recording, as_json)

@@ -9,7 +9,6 @@ import typer
 from companion.cli.app import app
 from companion.cli.options import ModelPath, with_read_options
 from companion.cli.terminal import tell
-from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 
 
@@ -27,18 +26,16 @@ def label(
     import threading
     import webbrowser
 
-    from companion.labelling.decisions import decisions
+    from companion.labelling import decisions
     from companion.labelling.server import LabelServer
     from companion.models import load_model
     from companion.recordings.read import read_recording
 
     recording = read_recording(file, options)
-    lanes = decisions(recording, load_model(model))
-    try:
-        server = LabelServer(recording, file, lanes, http_port)
-    except OSError as error:
-        raise CompanionError(f"Port {http_port} cannot be used ({error.strerror}). Leave out --http-port.") from None
-    with server, suppress(KeyboardInterrupt):
+    with (
+        LabelServer(recording, file, decisions(recording, load_model(model)), http_port) as server,
+        suppress(KeyboardInterrupt),
+    ):
         typer.echo(server.url)
         tell(f"Each change is saved to {server.labels_path} at once. Ctrl-C finishes.")
         if browser:

@@ -1,7 +1,5 @@
 """`companion record`."""
 
-import sys
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,8 +12,6 @@ from companion.errors import CompanionError
 
 if TYPE_CHECKING:
     from companion.recordings.sequences import Sequence
-
-_CONTEXT_MINUTES = 2
 
 
 @app.command()
@@ -50,7 +46,12 @@ def record(
     as_json: Json = False,
 ) -> None:
     """Record labelled motion, with cues that tell the wearer what to do and when to look."""
-    plan = _plan(sequences, scenario or [], context or [], minutes)
+    from companion.parts.context.table import MAX_NAME_BYTES
+    from companion.recordings.sequences import make_plan
+
+    if any(len(name.encode()) > MAX_NAME_BYTES for name in context or []):
+        raise CompanionError(f"The watch holds context names of up to {MAX_NAME_BYTES} bytes. Choose a shorter one.")
+    plan = make_plan(sequences, scenario or [], context or [], minutes)
     if list_only:
         _list(plan, as_json)
         return
@@ -60,35 +61,22 @@ def record(
         options = {"person": person, "wrist": wrist.value if wrist else "", "gyro": bool(gyro), "force": force}
         _load([] if cancel else plan, options, port, ble, as_json)
         return
-    gyro = gyro is not False
 
-    from companion.files import file_name
     from companion.link import connect
-    from companion.recordings import guide, store
-    from companion.recordings.read import read_recording
-    from companion.recordings.terminal import TerminalDisplay
+    from companion.recordings.terminal import record_in_terminal
+    from companion.recordings.writer import destination
     from companion.virtual.wearer import Wearer
 
-    if out.is_dir() or not out.suffix:
-        out /= f"{file_name(person or 'recording')}-{datetime.now():%Y%m%d-%H%M%S}.csv"
-    store.check_destination(out, force, (".csv",))
-    written_before = out.stat().st_mtime_ns if out.exists() else None
-    failure = None
+    out = destination(out, person, force)
     with connect(port, ble) as watch:
         side = wrist.value if wrist else watch.settings()["wrist"]
         wearer = Wearer(seed, side) if watch.virtual and seed is not None else None
         tell(f"Recording about {sum(each.duration_s for each in plan) / 60:.1f} min to {out}. Ctrl-C finishes early.")
-        try:
-            with TerminalDisplay(not watch.virtual, pause and not watch.virtual and sys.stdin.isatty()) as display:
-                guide.record(
-                    watch, out, plan, person=person, wrist=side, gyro=gyro, display=display, wearer=wearer, force=force
-                )
-        except KeyboardInterrupt:
-            tell("Stopped.")
-        except CompanionError as error:
-            failure = error
-    if out.exists() and out.stat().st_mtime_ns != written_before:
-        report_saved(out, read_recording(out), as_json)
+        recording, failure = record_in_terminal(
+            watch, out, plan, pause, person=person, wrist=side, gyro=gyro is not False, wearer=wearer, force=force
+        )
+    if recording:
+        report_saved(out, recording, as_json)
     else:
         tell("Nothing was recorded.")
     if failure:
@@ -118,20 +106,6 @@ def _load(plan: list["Sequence"], options: dict[str, Any], port: str | None, ble
         )
     else:
         typer.echo("The watch has no sequences now. Its logs stay until `companion sync` fetches them.")
-
-
-def _plan(path: Path | None, scenarios: list[str], contexts: list[str], minutes: float | None) -> list["Sequence"]:
-    from companion.recordings.sequences import choose, context_sequence, load_sequences
-
-    if not contexts:
-        return choose(load_sequences(path), scenarios, minutes)
-    if path or scenarios:
-        raise CompanionError("--context records without sequences. Leave out --scenario and --sequences.")
-    from companion.parts.context.table import MAX_NAME_BYTES
-
-    if any(len(name.encode()) > MAX_NAME_BYTES for name in contexts):
-        raise CompanionError(f"The watch holds context names of up to {MAX_NAME_BYTES} bytes. Choose a shorter one.")
-    return [context_sequence(name, 60 * (minutes or _CONTEXT_MINUTES)) for name in contexts]
 
 
 def _list(plan: list["Sequence"], as_json: bool) -> None:

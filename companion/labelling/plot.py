@@ -1,20 +1,55 @@
 """Draws a recording with its labels and the watch's decisions."""
 
+import io
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
+from companion.errors import CompanionError
+from companion.files import refuse_overwrite, write_atomically
+from companion.recordings.formats.opening import plain_name
 from companion.recordings.recording import Recording, Samples, Span
 from companion.recordings.resample import Floats
 from shared_spec.frame import GYRO_COUNTS_PER_DPS, ONE_G_MG
 
+_FORMATS = (".png", ".svg", ".pdf")
 _AXES = {"X": "#d9480f", "Y": "#2b8a3e", "Z": "#1c64c4"}
 _LANES = {"screen lit": "#f2b705", "look": "#7048e8", "context": "#0c8599", "scenario": "#868e96"}
 _COLUMNS = 2500
 _TICKS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200, 86400)
+
+
+def show(
+    recording: Recording, lanes: dict[str, list[Span]], out: Path | None, from_s: float, to_s: float | None, force: bool
+) -> Path | None:
+    """Draw to `out`, or in a window, or with no screen to NAME.png. Returns the file, if there is one."""
+    if out:
+        if out.suffix.lower() not in _FORMATS:
+            raise CompanionError(f"--out cannot be {out}. End it with {', '.join(_FORMATS)}.")
+        pyplot.switch_backend("agg")
+    end_s = recording.duration_s
+    to_s = end_s if to_s is None else min(to_s, end_s)
+    if not from_s < to_s:
+        raise CompanionError(f"{recording.name} lasts {end_s:g} s. Give --from and a later --to within that.")
+    figure = pyplot.figure()
+    if not out and not figure.canvas.required_interactive_framework:
+        out = plain_name(Path(recording.name)).with_suffix(".png")
+    if out:
+        refuse_overwrite(out, force)
+    draw(figure, recording, lanes, from_s, to_s)
+    if out:
+        picture = io.BytesIO()
+        figure.savefig(picture, format=out.suffix[1:].lower(), dpi=110)
+        write_atomically(out, picture.getvalue())
+    else:
+        pyplot.show()
+    pyplot.close(figure)
+    return out
 
 
 def envelope(recording: Recording, samples: Samples, from_s: float, to_s: float) -> tuple[Floats, Floats]:

@@ -42,7 +42,10 @@ class LabelServer(ThreadingHTTPServer):
     """The address holds a random key, which keeps out other users of this computer as well as other sites."""
 
     def __init__(self, recording: Recording, path: Path, decisions: dict[str, list[Span]], port: int = 0) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except OSError as error:
+            raise CompanionError(f"Port {port} cannot be used ({error.strerror}). Leave out --http-port.") from None
         self.recording, self.decisions = recording, decisions
         self.labels_path = labels.labels_path(path)
         self.key = secrets.token_urlsafe(12)

@@ -2,32 +2,59 @@
 
 import random
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
 from companion.errors import CompanionError
-from companion.link import LinkLost, RemoteWatch
-from companion.link.keeping import kept_listening
-from companion.link.stream import Batch, Stream
 from companion.recordings import placing
-from companion.recordings.recording import Look, Recording, Span
+from companion.recordings.recording import Look, Recording, Samples, Span
 from companion.recordings.sequences import LOWER_S, RAISE_S, Sequence
 from companion.recordings.writer import RecordingWriter
 from shared_spec.frame import RATE_HZ
-
-if TYPE_CHECKING:
-    from companion.virtual.actor import Actor
-    from companion.virtual.wearer import Wearer
 
 Step = Literal["activity", "look", "lower"]
 
 _SILENCE_S = 10.0
 _FIFO_S = 1.0  # enough for the watch to hand over what its sensor holds
+
+
+class Stream(Protocol):
+    def read(self, timeout_s: float, /) -> list[Any]:
+        """Batches, each with its `first_sample`, `accel_mg` and `gyro`."""
+
+
+class Watch(Protocol):
+    """What recording needs of the watch that `companion.link.connect` gives."""
+
+    @property
+    def virtual(self) -> Any: ...
+
+    def status(self) -> dict[str, Any]: ...
+
+    def settings(self) -> dict[str, Any]: ...
+
+    def stream(self, *, gyro: bool) -> AbstractContextManager[Stream, None]: ...
+
+    def cue(self, text: str, seconds: float) -> int: ...
+
+    def kept_listening(self) -> AbstractContextManager[None]: ...
+
+
+class Actor(Protocol):
+    """A simulated wearer, which a virtual watch supplies."""
+
+    name: str
+
+    def prepare(self, scenario: str) -> None: ...
+
+    def look(self, lower_cue_in_s: float) -> None: ...
+
+    def act(self, seconds: float) -> Iterator[None]: ...
 
 
 class Display:
@@ -44,7 +71,7 @@ class Display:
 
 
 def record(
-    watch: RemoteWatch,
+    watch: Watch,
     path: Path | str,
     sequences: Iterable[Sequence],
     *,
@@ -52,7 +79,7 @@ def record(
     wrist: str = "",
     gyro: bool = True,
     display: Display | None = None,
-    wearer: "Wearer | None" = None,
+    wearer: Any = None,
     force: bool = False,
 ) -> Recording:
     """Record the sequences to `path`. On a virtual watch, `wearer` (by default a new one) answers the cues.
@@ -62,17 +89,12 @@ def record(
     if not watch.status()["calibrated"]:
         raise CompanionError("The watch does not know which way its sensor points. Run `companion calibrate` first.")
     wrist = wrist or (wearer.wrist if wearer else watch.settings()["wrist"])
-    actor = None
-    if watch.virtual:
-        from companion.virtual.actor import Actor
-        from companion.virtual.wearer import Wearer
-
-        wearer = wearer or Wearer(random.randrange(1 << 16), wrist)
-        actor, person = Actor(watch.virtual, wearer), person or wearer.name
+    actor: Actor | None = watch.virtual.actor(wearer, wrist) if watch.virtual else None
+    person = person or (actor.name if actor else "")
     display, plan = display or Display(), list(sequences)
     with RecordingWriter(Path(path), person, wrist, "simulated" if actor else "", force) as writer:
         for number, sequence in enumerate(plan, 1):
-            with kept_listening(watch):
+            with watch.kept_listening():
                 answer = display.offer(sequence, number, len(plan))
             if answer == "finish":
                 break
@@ -90,12 +112,12 @@ class _Take:
 
     def __init__(
         self,
-        watch: RemoteWatch,
+        watch: Watch,
         stream: Stream,
         writer: RecordingWriter,
         sequence: Sequence,
         display: Display,
-        actor: "Actor | None",
+        actor: Actor | None,
     ) -> None:
         self.watch, self.stream, self.writer = watch, stream, writer
         self.sequence, self.display, self.actor = sequence, display, actor
@@ -121,7 +143,7 @@ class _Take:
             self._catch_up()
             self._place_looks(np.inf)
         except KeyboardInterrupt:
-            with suppress(LinkLost):
+            with suppress(CompanionError):
                 self._catch_up()
             raise
         finally:
@@ -160,20 +182,20 @@ class _Take:
             self._receive(0.2)
 
     def _receive(self, timeout_s: float) -> None:
-        while batches := [item for item in self.stream.read(timeout_s) if isinstance(item, Batch)]:
+        while batches := self.stream.read(timeout_s):
             self._heard_s, timeout_s = time.monotonic(), 0
             for batch in _joined(batches):
-                self._add(batch)
+                self._add(*batch)
             self._place_looks(self.recording.duration_s - placing.AFTER_S)
             done_s = self.recording.duration_s - (self._start_s or 0)
             self.display.progress(self.recording, min(done_s / self.sequence.duration_s, 1))
         if time.monotonic() > self._heard_s + _SILENCE_S and (timeout_s or self._start_s is None):
             raise CompanionError("The watch answers but sends no motion. Run `companion doctor`.")
 
-    def _add(self, batch: Batch) -> None:
-        lost = batch.first_sample - self.writer.next_sample
-        self.writer.add(batch.first_sample, batch.accel_mg, batch.gyro)
-        at_s = self.writer.time_s(batch.first_sample)
+    def _add(self, first_sample: int, accel_mg: Samples, gyro: Samples | None) -> None:
+        lost = first_sample - self.writer.next_sample
+        self.writer.add(first_sample, accel_mg, gyro)
+        at_s = self.writer.time_s(first_sample)
         if self._start_s is None:
             self._start_s = at_s
             for spans, name in self._spans():
@@ -209,7 +231,7 @@ class _Take:
             self.writer.save_labels()
 
 
-def _joined(batches: list[Batch]) -> Iterable[Batch]:
+def _joined(batches: list[Any]) -> Iterator[tuple[int, Samples, Samples | None]]:
     """One batch for each unbroken stretch."""
     start = 0
     for end, batch in enumerate(batches, 1):
@@ -217,4 +239,4 @@ def _joined(batches: list[Batch]) -> Iterable[Batch]:
             run, start = batches[start:end], end
             gyros = [each.gyro for each in run if each.gyro is not None]
             accel_mg = np.concatenate([each.accel_mg for each in run])
-            yield Batch(run[0].first_sample, accel_mg, np.concatenate(gyros) if len(gyros) == len(run) else None)
+            yield run[0].first_sample, accel_mg, np.concatenate(gyros) if len(gyros) == len(run) else None

@@ -1,16 +1,51 @@
-"""Plans where imported recordings go."""
+"""Turns other devices' files into recordings in a folder."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from companion.errors import CompanionError
 from companion.files import file_name
 from companion.recordings import store
 from companion.recordings.formats.opening import plain_name
-from companion.recordings.recording import Recording
+from companion.recordings.labels import without_label_files
+from companion.recordings.options import ReadOptions
+from companion.recordings.read import iter_recordings
+from companion.recordings.recording import Recording, Span
 
 
-def destinations(found: list[tuple[Path, Recording]], out: Path, suffix: str, force: bool) -> list[Path]:
+@dataclass(frozen=True)
+class Facts:
+    """What the user says of every file in an import."""
+
+    person: str = ""
+    wrist: str = ""
+    scenario: str = ""
+    context: str = ""
+    unlabelled: bool = False
+
+    def apply(self, recording: Recording) -> None:
+        recording.person, recording.wrist = self.person or recording.person, self.wrist or recording.wrist
+        recording.all_looks_labelled &= not self.unlabelled
+        if self.scenario:
+            recording.scenarios = [Span(self.scenario, 0, recording.duration_s)]
+        if self.context:
+            recording.contexts = [Span(self.context, 0, recording.duration_s)]
+
+
+def import_recordings(
+    sources: list[Path], out: Path, options: ReadOptions, facts: Facts, suffix: str = ".csv", force: bool = False
+) -> list[tuple[Path, Recording]]:
+    """Everything is read and checked before anything is written."""
+    found = [(source, each) for source in without_label_files(sources) for each in iter_recordings(source, options)]
+    imported = list(zip(_destinations(found, out, suffix, force), (each for _, each in found), strict=True))
+    for path, recording in imported:
+        facts.apply(recording)
+        store.write_recording(recording, path, force)
+    return imported
+
+
+def _destinations(found: list[tuple[Path, Recording]], out: Path, suffix: str, force: bool) -> list[Path]:
     """A checked path for each recording, given the file or folder that it came from. Nothing is written."""
     if out.suffix.lower() in store.SUFFIXES and not out.is_dir():
         if len(found) > 1:

@@ -16,6 +16,7 @@ SHIPPED = Path(__file__).with_name("sequences.toml")
 RAISE_S = 1.2  # allowed for hearing the cue and raising the arm
 LOWER_S = 2.0
 
+_CONTEXT_MINUTES = 2
 _TEXTS = ("scenario", "name", "activity", "context")
 _LIMITS = {"looks": (0, 1000), "seconds": (2, 86400), "hold_s": (1, 60)}
 
@@ -39,6 +40,15 @@ class Sequence:
     @property
     def duration_s(self) -> float:
         return self.looks * (self.seconds + RAISE_S + self.hold_s + LOWER_S) or self.seconds
+
+
+def make_plan(path: Path | None, scenarios: list[str], contexts: list[str], minutes: float | None) -> list[Sequence]:
+    """What `record`'s options ask for."""
+    if not contexts:
+        return choose(load_sequences(path), scenarios, minutes)
+    if path or scenarios:
+        raise CompanionError("--context records without sequences. Leave out --scenario and --sequences.")
+    return [context_sequence(name, 60 * (minutes or _CONTEXT_MINUTES)) for name in contexts]
 
 
 def context_sequence(name: str, seconds: float) -> Sequence:

@@ -1,7 +1,9 @@
 """`record`'s instructions and live trace, in a terminal."""
 
+import sys
 import time
-from typing import Literal, Self
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 from rich.console import Console, Group
@@ -10,7 +12,8 @@ from rich.panel import Panel
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from companion.recordings.guide import Display, Step
+from companion.errors import CompanionError
+from companion.recordings.guide import Display, Step, Watch, record
 from companion.recordings.recording import Recording
 from companion.recordings.sequences import Sequence
 from shared_spec.frame import ONE_G_MG, RATE_HZ
@@ -23,6 +26,20 @@ _REDRAW_S = 0.08
 _STYLES = {"activity": "cyan", "look": "bold black on yellow", "lower": "bold green"}
 
 
+def record_in_terminal(
+    watch: Watch, path: Path, plan: list[Sequence], pause: bool, **options: Any
+) -> tuple[Recording | None, CompanionError | None]:
+    """As `guide.record`. However it ends, returns what was saved, and the fault that ended it early if one did."""
+    with TerminalDisplay(not watch.virtual, pause and not watch.virtual and sys.stdin.isatty()) as display:
+        try:
+            record(watch, path, plan, display=display, **options)
+        except KeyboardInterrupt:
+            display.note("Stopped.")
+        except CompanionError as error:
+            return display.recording, error
+    return display.recording, None
+
+
 class TerminalDisplay(Display):
     """A context manager. Without a terminal it prints a line a step; `attended` is False for a simulated wearer."""
 
@@ -32,6 +49,7 @@ class TerminalDisplay(Display):
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._instruction = self._status = Text()
         self._trace: list[Text] = []
+        self.recording: Recording | None = None  # once it has a sample
         self._title, self._fraction, self._drawn_s = "", 0.0, 0.0
 
     def __enter__(self) -> Self:
@@ -67,6 +85,7 @@ class TerminalDisplay(Display):
             self._draw()
 
     def progress(self, recording: Recording, fraction: float) -> None:
+        self.recording = recording
         if not self._console.is_terminal or time.monotonic() < self._drawn_s + _REDRAW_S:
             return
         levels = _ASCII_LEVELS if self._console.options.ascii_only else _LEVELS

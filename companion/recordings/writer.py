@@ -2,16 +2,26 @@
 
 import os
 import time
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Self
 
 import numpy as np
 
+from companion.files import file_name
 from companion.recordings import labels, store
 from companion.recordings.recording import Recording, Samples
 from shared_spec.frame import RATE_HZ
 
 _SYNC_EVERY_S = 2.0
+
+
+def destination(out: Path, person: str, force: bool) -> Path:
+    """`out`, checked; in a folder, a file named by person and time."""
+    if out.is_dir() or not out.suffix:
+        out /= f"{file_name(person or 'recording')}-{datetime.now():%Y%m%d-%H%M%S}.csv"
+    store.check_destination(out, force, (".csv",))
+    return out
 
 
 class RecordingWriter:

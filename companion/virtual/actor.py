@@ -22,7 +22,7 @@ class Stage(Protocol):
 class Actor:
     def __init__(self, watch: Stage, wearer: Wearer) -> None:
         self._watch, self._wearer = watch, wearer
-        self.name, self.wrist = wearer.name, wearer.wrist
+        self.name = wearer.name
         self._scenario = ""
         self._planned: Samples = np.empty((0, 3), np.int16)
 
