@@ -10,7 +10,6 @@ from companion.field.archive import Archive
 from companion.field.plan import act
 from companion.files import write_atomically
 from companion.link import RemoteWatch
-from companion.link.keeping import kept_listening
 from companion.recordings.recording import Recording
 
 
@@ -55,7 +54,7 @@ def collect(
             on_fetch(name, size_bytes)
         data = _download(watch, name, archive.partial_path(name))
         if data and not archive.holds(data):
-            with kept_listening(watch):
+            with watch.kept_listening():
                 try:
                     recording = read(data, name)
                 except ValueError as error:

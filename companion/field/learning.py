@@ -9,7 +9,6 @@ import numpy as np
 from companion.errors import CompanionError
 from companion.field.archive import Archive
 from companion.link import RemoteWatch
-from companion.link.keeping import kept_listening
 from companion.models import Model
 from companion.recordings.recording import Recording
 from shared_spec.frame import RATE_HZ
@@ -96,7 +95,7 @@ def improve(watch: RemoteWatch, archive: Archive) -> Iterator[Lesson]:
     folder = archive.wearer_folder(archive.wearer)
     if not any(folder.rglob("*.csv")):
         return
-    with kept_listening(watch):
+    with watch.kept_listening():
         from companion.recordings.read import read_recordings
 
         recordings = read_recordings(folder)
@@ -115,7 +114,7 @@ def improve(watch: RemoteWatch, archive: Archive) -> Iterator[Lesson]:
 def _learn(watch: RemoteWatch, archive: Archive, learner: Learner, recordings: list[Recording]) -> Lesson:
     current = watch.read_model()
     try:
-        with kept_listening(watch):
+        with watch.kept_listening():
             model = learner.train([each for each in recordings if learner.amount(each) or learner.uses_all], current)
     except CompanionError as error:
         return Lesson(learner.part, False, str(error))

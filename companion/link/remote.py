@@ -3,7 +3,10 @@
 import json
 import math
 import struct
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from companion.virtual.watch import VirtualWatch
 
 _MAX_CUE_BYTES = 200
+_KEEP_EVERY_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,24 @@ class RemoteWatch:
         """A board without a gyroscope streams without one."""
         wanted = samples * protocol.WANT_SAMPLES | gyro * protocol.WANT_GYRO | events * protocol.WANT_EVENTS
         return Stream(self.session, self._numbers, wanted)
+
+    @contextmanager
+    def kept_listening(self) -> Iterator[None]:
+        """For slow work that does not use the watch itself. One that hears nothing closes its radio, or dozes off."""
+        done = threading.Event()
+
+        def keep() -> None:
+            with suppress(CompanionError):  # the next request fails too, and says why
+                while not done.wait(_KEEP_EVERY_S):
+                    self.session.request(protocol.SETTINGS)
+
+        keeper = threading.Thread(target=keep, daemon=True)
+        keeper.start()
+        try:
+            yield
+        finally:
+            done.set()
+            keeper.join()
 
     def cue(self, text: str, seconds: float) -> int:
         """Show text on the screen, or clear it with no text. Returns the number of the sample at which it showed."""

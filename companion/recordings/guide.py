@@ -25,7 +25,7 @@ _FIFO_S = 1.0  # enough for the watch to hand over what its sensor holds
 
 class Stream(Protocol):
     def read(self, timeout_s: float, /) -> list[Any]:
-        """Batches, each with its `first_sample`, `accel_mg` and `gyro`."""
+        """Batches, each with its `first_sample`, `accel_mg` and `gyro`, and any events."""
 
 
 class Watch(Protocol):
@@ -182,7 +182,7 @@ class _Take:
             self._receive(0.2)
 
     def _receive(self, timeout_s: float) -> None:
-        while batches := self.stream.read(timeout_s):
+        while batches := [item for item in self.stream.read(timeout_s) if hasattr(item, "accel_mg")]:
             self._heard_s, timeout_s = time.monotonic(), 0
             for batch in _joined(batches):
                 self._add(*batch)

@@ -1,6 +1,7 @@
 """A running watch with no hardware: the real main.py and drivers on fake chips, behind a serial port."""
 
 import os
+import random
 import sys
 import tempfile
 import threading
@@ -15,10 +16,12 @@ from numpy.typing import ArrayLike
 import companion
 from companion.errors import CompanionError
 from companion.virtual import factory, picture
+from companion.virtual.actor import Actor
 from companion.virtual.bridge import Bridge
 from companion.virtual.hardware.motion import SAMPLE_MS
 from companion.virtual.interpreter import VERSION, find_micropython
 from companion.virtual.port import SocketPort, TerminalPort
+from companion.virtual.wearer import Wearer
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -160,6 +163,10 @@ class VirtualWatch:
         if wait:
             self.bridge.wait_until(end_ms)
         return start_ms / 1000
+
+    def actor(self, wearer: Wearer | None, wrist: str) -> Actor:
+        """A simulated wearer, by default a new one, who answers `record`'s cues on this watch."""
+        return Actor(self, wearer or Wearer(random.randrange(1 << 16), wrist))
 
     def _top_up_motion(self, now_ms: int, _: bytes) -> None:
         """Hours of motion would not fit the watch's heap at once."""

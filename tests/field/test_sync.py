@@ -11,7 +11,7 @@ from companion.errors import CompanionError
 from companion.field import learning
 from companion.field.archive import Archive
 from companion.field.collecting import collect
-from companion.link import LinkLost, connect, keeping
+from companion.link import LinkLost, connect, remote
 from companion.models import Model, load_model
 from companion.recordings.read import read_recordings
 from companion.training.glance.comparing import tally
@@ -68,9 +68,9 @@ def test_a_context_recorded_offline_is_learned(virtual_watch, companion):
 
 
 def test_slow_work_does_not_let_the_watch_go(joined, monkeypatch):
-    monkeypatch.setattr(keeping, "_EVERY_S", 0.01)
+    monkeypatch.setattr(remote, "_KEEP_EVERY_S", 0.01)
     line = joined()[2]
-    with keeping.kept_listening(line.connect()):
+    with line.connect().kept_listening():
         while line.frames < 4:
             time.sleep(0.01)
     frames = line.frames
