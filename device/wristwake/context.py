@@ -158,4 +158,4 @@ class Context:
     def _bar(self) -> None:
         for number, context in enumerate(self._contexts):
             missing = [name for name in context[2] if name != "accel" and name not in self.sensors]
-            self._scores[network.CONTEXT_SLOTS * number + 2] = len(missing) > 0
+            self._scores[network.CONTEXT_SLOTS * number + network.BARRED] = len(missing) > 0

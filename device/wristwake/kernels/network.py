@@ -13,14 +13,27 @@ _SENSORS = const(2)  # the first inputs; the caller puts them in values
 _FEATURES = const(3)
 _LAYERS = const(4)
 HEADER_BYTES = const(7)
+
+# A row's tail starts with its bias.
+BIAS_ZERO = const(1 << 23)
+_MULTIPLIER = const(3)
+_SHIFT = const(4)
 ROW_TAIL_BYTES = const(5)
 
 EVEN_ODDS = const(128)
 STEPS_PER_LOGIT = const(8)
-CONTEXT_SLOTS = const(3)  # in the table, and in scores: its score, its smoothed output in 16ths, whether it is barred
 UNSURE = const(-1)
 
-_LEADING = const(512)
+# A context has three bytes in the table, from its threshold, and three words in `scores`, from its score.
+CONTEXT_SLOTS = const(3)
+_PRIORITY = const(1)
+_HOLD = const(2)
+_SMOOTHED = const(1)  # its output, in 16ths
+BARRED = const(2)
+
+_LEADING = const(512)  # the best score, between windows
+_LEAST_SMOOTHED = const(EVEN_ODDS - 6 * STEPS_PER_LOGIT)  # so that one window can lift it past a threshold
+_RANKS_A_PRIORITY = const(1024)
 
 
 # Each layer's values follow its inputs'. Returns where the table's rows end. Eight rows are summed at once, so that an
@@ -30,24 +43,24 @@ _LEADING = const(512)
 def forward(at: int, value: int, table: ptr8, features: ptr8, values: ptr8) -> int:
     end = int(table[_SENSORS])
     at = HEADER_BYTES
-    widths = HEADER_BYTES + table[_FEATURES]
-    while at < widths:
+    width_at = HEADER_BYTES + table[_FEATURES]
+    while at < width_at:
         values[end] = features[table[at]]
         at += 1
         end += 1
     at += table[_LAYERS]
-    rows = at
+    rows_at = at
     start = 0
-    while widths < rows:
+    while width_at < rows_at:
         offset = 0
         source = start
         while end - source:
             offset += values[source]
             source += 1
-        offset = (offset << 7) + 0x800000
+        offset = (offset << 7) + BIAS_ZERO
         row_bytes = end - start + ROW_TAIL_BYTES
         output = end
-        left = int(table[widths])
+        left = int(table[width_at])
         while left:
             # Where there are fewer than eight rows left, the spare sums repeat the first.
             row1 = row_bytes if left > 1 else 0
@@ -72,11 +85,11 @@ def forward(at: int, value: int, table: ptr8, features: ptr8, values: ptr8) -> i
                     sum7 = table[row7 + at] * value + sum7
                 at += 1
                 source += 1
-            source = 8 if left > 8 else left
-            left -= source
-            while source:
+            summed = 8 if left > 8 else left
+            left -= summed
+            while summed:
                 value = (table[at] | table[at + 1] << 8 | table[at + 2] << 16) - offset + sum0
-                value = ((value >> 3) * table[at + 3]) >> (table[at + 4] & 31)
+                value = ((value >> 3) * table[at + _MULTIPLIER]) >> (table[at + _SHIFT] & 31)
                 values[output] = 0 if value < 0 else 255 if value > 255 else value
                 sum0 = sum1
                 sum1 = sum2
@@ -87,11 +100,11 @@ def forward(at: int, value: int, table: ptr8, features: ptr8, values: ptr8) -> i
                 sum6 = sum7
                 at += row_bytes
                 output += 1
-                source -= 1
+                summed -= 1
             at -= end - start
         start = end
         end = output
-        widths += 1
+        width_at += 1
     return at
 
 
@@ -107,19 +120,19 @@ def choose(slot: int, value: int, at: int, end: int, table: ptr8, values: ptr8, 
     chosen = best_rank = UNSURE
     best_score = best_hold = number = 0
     while source < end:
-        hold = int(table[at + 2])
-        value = 0 if scores[slot + 2] else int(values[source])
+        hold = int(table[at + _HOLD])
+        value = 0 if scores[slot + BARRED] else int(values[source])
         score = (_LEADING - hold if fresh else scores[slot]) + value
         scores[slot] = score
         if score > best_score:
             best_score = score
             best_hold = hold
-        value = (80 if value < 80 else value) << 4
+        value = (_LEAST_SMOOTHED if value < _LEAST_SMOOTHED else value) << 4
         if not fresh:
-            value = (scores[slot + 1] + value) >> 1
-        scores[slot + 1] = value
-        if table[at] << 4 <= value and not scores[slot + 2]:
-            value = (value >> 11) * table[at + 1] * 1024 + score  # bit 11 is set from even odds up
+            value = (scores[slot + _SMOOTHED] + value) >> 1
+        scores[slot + _SMOOTHED] = value
+        if table[at] << 4 <= value and not scores[slot + BARRED]:
+            value = (value >> 11) * table[at + _PRIORITY] * _RANKS_A_PRIORITY + score  # bit 11 is even odds
             if value > best_rank:
                 best_rank = value
                 chosen = number
@@ -131,6 +144,6 @@ def choose(slot: int, value: int, at: int, end: int, table: ptr8, values: ptr8, 
         slot -= CONTEXT_SLOTS
         at -= CONTEXT_SLOTS
         value = best_score - scores[slot]
-        hold = table[at + 2] + best_hold
-        scores[slot] = _LEADING - (hold if hold < value else value)
+        cost = table[at + _HOLD] + best_hold
+        scores[slot] = _LEADING - (cost if cost < value else value)
     return chosen

@@ -20,6 +20,22 @@ GYRO_AGE = const(2 * FEATURES)
 FIRST_SPECTRAL = const(GYRO_AGE + 1)
 ALL_FEATURES = const(FIRST_SPECTRAL + 10)
 
+# Where a kind of feature starts among a window's. Each has X, Y and Z, until the last three.
+_POSE = const(0)
+_FAST_SIZE = const(3)
+_SLOW_SIZE = const(6)
+_RANGE = const(9)
+_MIDDLE_SHARE = const(12)
+_BEND_SHARE = const(15)
+_PEAKINESS = const(18)
+_SKEW = const(21)
+_SLOW_TOGETHER = const(24)
+_FAST_TOGETHER = const(27)
+_SLOW_SHARE = const(30)
+_LULL = const(33)
+_UNEVENNESS = const(34)
+_BURST = const(35)
+
 # The state. A name is one word, or three from _LAST on: X, Y and Z.
 FILLED = const(0)
 LENGTH = const(1)  # of a window; 0 pauses
@@ -60,11 +76,26 @@ STATE_WORDS = const(179)
 _TOP = const(0x80000)  # filters work in eighths of a count, around _TOP / 2
 _CENTRE = const(8192)  # features are pooled in 64ths, around 128
 _SIGN = const(0x800000)  # set in any negative value here; testing it is cheaper than a comparison
-_MIRRORED = const(0x2D200001)  # the features that change sign with X
+_POOLED_MOST = const(16383)
+# The features that change sign with X: its pose, its skew, and how it moves with Y and with Z.
+_MIRRORED = const(1 << _POSE | 1 << _SKEW | 5 << _SLOW_TOGETHER | 5 << _FAST_TOGETHER)
+
+_SHORT_GAP_SAMPLES = const(75)
+_LONG_GAP_SAMPLES = const(1500)
+_GYRO_AGE_STEP = const(16)
+_GYRO_ABSENT = const(255)
+
+# A window's widest range, in eighths of a mg.
+_FLICKER = const(60 * 8)  # a coarse sensor may show this much at rest
+_ENDS_REST = const(92 * 8)
+_FULL_STIR = const(1024)  # above the flicker
+_TURN = const(350 * 8)
+_LONGEST_REST = const(4000 << 6)
 
 
 # Takes samples from `done` on. Returns the next one's number if they complete a window, else state[UNFINISHED].
-# Pass 0 for `axis` and `value`: they are arguments only because the first two get Xtensa's registers.
+# Pass 0 for `axis` and `value`: they are arguments only because the first two get Xtensa's registers. For the same
+# reason `value` holds whatever is being worked on; every other variable has one meaning.
 @micropython.viper
 def gather(axis: int, value: int, state: ptr32, samples: ptr16, done: int, count: int) -> int:
     filled = int(state[FILLED])
@@ -106,36 +137,36 @@ def gather(axis: int, value: int, state: ptr32, samples: ptr16, done: int, count
 
             # The slower statistics take turns. Each turn pairs up the band that the other left in _HELD.
             if filled & 1:
-                low = (state[axis + _LOW3] * 3 + value + 2) >> 2
-                state[axis + _LOW3] = low
-                value -= low
+                lowest = (state[axis + _LOW3] * 3 + value + 2) >> 2
+                state[axis + _LOW3] = lowest
+                value -= lowest
                 state[axis + _HELD_SLOW] = value + _TOP
-                size = axis + _SLOW
+                total_at = axis + _SLOW
                 held = axis + _HELD
             else:
                 state[axis + _HELD] = fast + _TOP
                 value -= low
-                size = axis + _MIDDLE
+                total_at = axis + _MIDDLE
                 held = axis + _HELD_SLOW
             if value & _SIGN:
                 value = 0 - value
-            state[size] = state[size] + value
+            state[total_at] = state[total_at] + value
             if primed:
                 value = int(state[held - 2 if axis & 2 else held + 1])
-                low = state[held] - value
+                apart = state[held] - value
                 value = state[held] + value - 2 * _TOP
                 if value & _SIGN:
                     value = 0 - value
-                held += _TOGETHER - _HELD
-                state[held] = state[held] + value
-                value = low
+                total_at = held + (_TOGETHER - _HELD)
+                state[total_at] = state[total_at] + value
+                value = apart
                 if value & _SIGN:
                     value = 0 - value
-                held += _APART - _TOGETHER
-                state[held] = state[held] + value
+                total_at = held + (_APART - _HELD)
+                state[total_at] = state[total_at] + value
             axis += 1
-        axis = (filled >> 3) + _EIGHTHS
-        state[axis] = state[axis] + eighth
+        value = (filled >> 3) + _EIGHTHS
+        state[value] = state[value] + eighth
         state[_PRIMED] = 1
         done += 1
         filled += 1
@@ -169,13 +200,13 @@ def describe_gyro(state: ptr32, accel_state: ptr32, features: ptr8) -> None:
         features[GYRO_AGE] = 0
     else:
         discard(state)
-        if accel_state[POOLED] > 1 and state[POOLED] and features[GYRO_AGE] < 240:
-            features[GYRO_AGE] += 16
+        if accel_state[POOLED] > 1 and state[POOLED] and features[GYRO_AGE] <= _GYRO_ABSENT - _GYRO_AGE_STEP:
+            features[GYRO_AGE] += _GYRO_AGE_STEP
             state[POOLED] = 1
         else:
             for at in range(FEATURES, GYRO_AGE):
                 features[at] = 0
-            features[GYRO_AGE] = 255
+            features[GYRO_AGE] = _GYRO_ABSENT
             state[POOLED] = 0
     state[_PRIMED] = 0
 
@@ -183,10 +214,10 @@ def describe_gyro(state: ptr32, accel_state: ptr32, features: ptr8) -> None:
 # After a gap. A few lost samples cost nothing; over three seconds, the running means; over a minute, the memory.
 def resume(state: ptr32, lost_samples: int) -> None:
     state[_PRIMED] = 0
-    if lost_samples > 75:
+    if lost_samples > _SHORT_GAP_SAMPLES:
         discard(state)
         state[POOLED] = 0
-    if lost_samples > 1500:
+    if lost_samples > _LONG_GAP_SAMPLES:
         state[_REMEMBERS] = 0
 
 
@@ -200,12 +231,12 @@ def close(state: ptr32) -> int:
         below = state[at + _DEEPEST] + mean - _TOP
         state[at + _HIGHEST] = above if above > 0 else 0
         state[at + _DEEPEST] = below if below > 0 else 0
-        above += below
-        state[at + (_NOW + 9)] = above >> 1
-        if above > widest:
-            widest = above
+        span = above + below
+        state[at + (_NOW + _RANGE)] = span >> 1
+        if span > widest:
+            widest = span
         mean -= _TOP >> 1
-        state[at + _NOW] = ((mean * 13) >> 4) + _CENTRE
+        state[at + (_NOW + _POSE)] = ((mean * 13) >> 4) + _CENTRE
         if mean < 0:
             mean = 0 - mean
         lean += mean
@@ -220,17 +251,16 @@ def close(state: ptr32) -> int:
 
 def remember(state: ptr32, widest: int) -> None:
     if not state[_REMEMBERS]:
-        state[_STIR] = state[_STIR + 1] = state[_STIR + 2] = state[_STIR_AT_TURN] = 512 << 8
+        state[_STIR] = state[_STIR + 1] = state[_STIR + 2] = state[_STIR_AT_TURN] = _FULL_STIR // 2 << 8
         state[_RESTING] = 0
         state[_REMEMBERS] = 1
-    # A range of under 60 mg may be a coarse sensor's flicker. Over 92 ends a rest, and over 350 is a turn.
-    if widest > 2800:
+    if widest > _TURN:
         state[_STIR_AT_TURN] = state[_STIR + 2]
-    if widest > 736:
+    if widest > _ENDS_REST:
         state[_RESTING] = 0
-    elif state[_RESTING] < 4000 << 6:
+    elif state[_RESTING] < _LONGEST_REST:
         state[_RESTING] += 1 << 6
-    moved = (0 if widest < 480 else 1024 if widest > 1504 else widest - 480) << 8
+    moved = (0 if widest < _FLICKER else _FULL_STIR if widest > _FLICKER + _FULL_STIR else widest - _FLICKER) << 8
     for at in range(3):
         state[at + _STIR] += (moved - state[at + _STIR]) >> (2 * at + 4)
 
@@ -261,29 +291,29 @@ def pool(state: ptr32) -> int:
         fast = int(state[at + _FAST])
         middle = int(state[at + _MIDDLE])
         slow = int(state[at + _SLOW])
-        state[at + (_NOW + 3)] = (fast - 400) * 28
-        state[at + (_NOW + 6)] = (slow - 336) * 28
-        state[at + (_NOW + 12)] = (middle - fast + 128) * 80
-        state[at + (_NOW + 15)] = (state[at + _BEND] - fast + 32) << 6
-        state[at + (_NOW + 18)] = (state[at + _PEAK] - fast + 352) << 6
-        state[at + (_NOW + 21)] = (state[at + _HIGHEST] - state[at + _DEEPEST] + 128) << 6
-        state[at + (_NOW + 24)] = (state[at + (_TOGETHER + 3)] - state[at + (_APART + 3)] + 128) << 6
-        state[at + (_NOW + 27)] = (state[at + _TOGETHER] - state[at + _APART] + 128) << 6
-        state[at + (_NOW + 30)] = (slow - middle + 128) << 6
+        state[at + (_NOW + _FAST_SIZE)] = (fast - 400) * 28
+        state[at + (_NOW + _SLOW_SIZE)] = (slow - 336) * 28
+        state[at + (_NOW + _MIDDLE_SHARE)] = (middle - fast + 128) * 80
+        state[at + (_NOW + _BEND_SHARE)] = (state[at + _BEND] - fast + 32) << 6
+        state[at + (_NOW + _PEAKINESS)] = (state[at + _PEAK] - fast + 352) << 6
+        state[at + (_NOW + _SKEW)] = (state[at + _HIGHEST] - state[at + _DEEPEST] + 128) << 6
+        state[at + (_NOW + _SLOW_TOGETHER)] = (state[at + (_TOGETHER + 3)] - state[at + (_APART + 3)] + 128) << 6
+        state[at + (_NOW + _FAST_TOGETHER)] = (state[at + _TOGETHER] - state[at + _APART] + 128) << 6
+        state[at + (_NOW + _SLOW_SHARE)] = (slow - middle + 128) << 6
         at += 1
-    least = most = total = 0
+    lull = burst = total = 0
     at = _EIGHTHS
     while at < _EIGHTH:
         value = state[_EIGHTH] - state[at]
-        if value > least:
-            least = value
-        if value < most:
-            most = value
+        if value > lull:
+            lull = value
+        if value < burst:
+            burst = value
         total += value
         at += 1
-    state[_NOW + 33] = least << 6
-    state[_NOW + 34] = (total + 16) << 5
-    state[_NOW + 35] = most * -128
+    state[_NOW + _LULL] = lull << 6
+    state[_NOW + _UNEVENNESS] = (total + 16) << 5
+    state[_NOW + _BURST] = burst * -128
 
     # The first windows count for more, so that the means start from what is seen.
     shift = int(state[POOLED])
@@ -292,13 +322,13 @@ def pool(state: ptr32) -> int:
     at = 0
     while at < BASE_FEATURES:
         value = int(state[at + _NOW])
-        value = 0 if value & _SIGN else 16383 if value > 16383 else value
+        value = 0 if value & _SIGN else _POOLED_MOST if value > _POOLED_MOST else value
         state[at + _NOW] = value
         state[at + _MEANS] += (value - state[at + _MEANS]) >> shift
         if at < _SPREAD_FEATURES:
-            value -= state[at + _MEANS]
-            value = value if value > 0 else 0 - value
-            state[at + _SPREADS] += (value - state[at + _SPREADS]) >> (2 if shift == 2 else 0)
+            away = value - state[at + _MEANS]
+            away = away if away > 0 else 0 - away
+            state[at + _SPREADS] += (away - state[at + _SPREADS]) >> (2 if shift == 2 else 0)
         at += 1
     return shift
 
@@ -311,7 +341,7 @@ def write(at: int, value: int, state: ptr32, features: ptr8, first: int, mean_x:
         if at < 2 * BASE_FEATURES:
             value = state[at + _NOW] >> 6
             base = at if at < BASE_FEATURES else at - BASE_FEATURES
-            if base < 30 and (mirrored >> base) & 1:
+            if base < _SLOW_SHARE and (mirrored >> base) & 1:
                 value = 255 - value
         elif at < FEATURES - _MEMORY_FEATURES:
             value = ((state[at + (_SPREAD_LOGS - 2 * BASE_FEATURES)] - 128) * 5) >> 3
