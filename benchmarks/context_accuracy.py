@@ -17,8 +17,8 @@ from companion.evaluation.context.scoring import SETTLE_S, Score, score
 from companion.evaluation.tables import Table
 from companion.parts.context.features import recording_windows
 from companion.parts.context.follow import decide, follow
-from companion.parts.context.names import labelled_spans
 from companion.parts.context.table import ContextModel
+from companion.people import deal_folds, person_of, set_of
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Recording, Span
 from companion.training.context import examples as make
@@ -32,24 +32,30 @@ from wristwake.kernels.network import EVEN_ODDS, STEPS_PER_LOGIT
 FOLDS, SEALED = 5, 2
 PARTS = ["shipped", "one-layer", "spectral", "activities"]
 MOVING, AT_REST = ("walking", "running", "sport", "chores"), ("still", "desk", "eating", "asleep", "off-wrist")
-SITTING_AND_TYPING = ("wisdm:D", "wisdm:F")
+SITTING_AND_TYPING = ("still", "desk")
 WISDM_WATCH = Sensor(rate_hz=20, step_mg=1, range_mg=4000, noise_mg=3)
 
 
 def labelled(stretch):
     """A recording of its own, so that the watch starts cold."""
-    return Recording("", stretch.accel_mg, contexts=[Span(stretch.label, 0, len(stretch.accel_mg) / RATE_HZ)])
+    return in_order([stretch])
 
 
 def blocks_of(recording):
-    return make.stretches(replace(recording, gyro=None, contexts=labelled_spans(recording)))
+    return make.stretches(replace(recording, gyro=None))
+
+
+def in_order(blocks):
+    edges_s = np.cumsum([0, *(len(block.accel_mg) for block in blocks)]) / RATE_HZ
+    contexts, scenarios = (
+        [Span(name_of(block.label), *edges_s[at : at + 2]) for at, block in enumerate(blocks)]
+        for name_of in (make.context_of, make.activity_of)
+    )
+    return Recording("", np.concatenate([block.accel_mg for block in blocks]), contexts=contexts, scenarios=scenarios)
 
 
 def joined(blocks, rng):
-    blocks = [blocks[at] for at in rng.permutation(len(blocks))]
-    edges_s = np.cumsum([0, *(len(block.accel_mg) for block in blocks)]) / RATE_HZ
-    spans = [Span(block.label, *edges_s[at : at + 2]) for at, block in enumerate(blocks)]
-    return Recording("", np.concatenate([block.accel_mg for block in blocks]), contexts=spans)
+    return in_order([blocks[at] for at in rng.permutation(len(blocks))])
 
 
 def through(sensor, recording):
@@ -75,18 +81,18 @@ class Folds:
     def __init__(self, recordings, spectral):
         self.recordings = recordings
         self.examples = gather_examples(recordings, Recipe(spectral=spectral))
-        people = sorted(self.examples)
-        self.fold_of = {key: [other for other in people if other[0] == key[0]].index(key) % FOLDS for key in people}
+        self.sets = {person_of(each): set_of(each) for each in recordings}
+        self.fold_of = deal_folds(self.sets, FOLDS)
 
     def left_out(self, fold, dataset):
-        return [r for r in self.recordings if r.dataset == dataset and self.fold_of[dataset, r.person] == fold]
+        return [r for r in self.recordings if r.dataset == dataset and self.fold_of[person_of(r)] == fold]
 
     def blocks(self, fold):
         return [labelled(block) for each in self.left_out(fold, "wisdm") for block in blocks_of(each)]
 
     def train(self, fold, recipe):
         """The model, its table, and a rehearsal set, all without the fold's people."""
-        wanted = [key for key in self.examples if key[0] == "wisdm" or not recipe.activities]
+        wanted = [key for key in self.examples if self.sets[key] == "wisdm" or not recipe.activities]
         examples = Examples.join([self.examples[key] for key in wanted if self.fold_of[key] != fold])
         model = fit_model(examples, recipe)
         return model, model.to_table(examples.features[:, model.features]), choose_rehearsal(examples)
@@ -114,7 +120,9 @@ def shipped_fold(folds, fold, shifts):
     model, table, rehearsal = folds.train(fold, Recipe())
     rng, blocks, drives = np.random.default_rng(fold), folds.blocks(fold), folds.left_out(fold, "driving")
     people = [blocks_of(each) for each in folds.left_out(fold, "wisdm")]
-    gaits = [[block for block in own if block.label[-1] in "ABD"] for own in people]
+    gaits = [
+        [block for block in own if make.activity_of(block.label) in ("walking", "jogging", "sitting")] for own in people
+    ]
     results = {
         "blocks": scored(blocks, table),
         "float": scored_unquantised(blocks, model, table),
@@ -130,7 +138,7 @@ def shipped_fold(folds, fold, shifts):
         "shifts": scored([replace(r, contexts=[Span("work", 0, r.duration_s)]) for r in shifts[fold::FOLDS]], table),
     }
     # One person adds a context that the shipped ones have never met: their tooth-brushing, with its axes exchanged.
-    brushing = next(block for block in people[0] if block.label == "wisdm:G")
+    brushing = next(block for block in people[0] if block.label.endswith("brushing teeth"))
     motion = brushing.accel_mg[:, [1, 0, 2]] * np.int16([1, -1, -1])
     own = [make.Stretch(((0, "own"),), part) for part in np.array_split(motion, [2 * len(motion) // 3])]
     extended = extend(ContextModel.from_table(table), rehearsal, own[:1])
@@ -152,11 +160,11 @@ def shipped(folds, shifts):
         ("The added context", "own", right),
         ("asleep", "sleep", right),
         ("  through WISDM's sensor", "sleep, other", right),
-        ("  in sitting and typing", "blocks", shown("asleep", *SITTING_AND_TYPING)),
+        ("  when still or at a desk", "blocks", shown("asleep", *SITTING_AND_TYPING)),
         ("driving", "driving", right),
         ("  through WISDM's sensor", "driving, other", right),
-        ("  in sitting and typing", "blocks", shown("driving", *SITTING_AND_TYPING)),
-        ("  in sitting and typing, joined", "joined", shown("driving", *SITTING_AND_TYPING)),
+        ("  when still or at a desk", "blocks", shown("driving", *SITTING_AND_TYPING)),
+        ("  when still or at a desk, joined", "joined", shown("driving", *SITTING_AND_TYPING)),
         ("  in nurses' shifts", "shifts", shown("driving")),
         ("off-wrist, simulated", "table", right),
         ("Any change: median, within 20 s", "joined", delay),
@@ -178,7 +186,8 @@ def activities_fold(folds, fold):
     personal = general = Score()
     for recording in folds.left_out(fold, "wisdm"):
         cuts = [(block, 2 * len(block.accel_mg) // 3) for block in blocks_of(recording)]
-        own = extend(model, rehearsal, [make.excerpt(block, 0, cut) for block, cut in cuts])
+        firsts = [make.Stretch(((0, make.activity_of(block.label)),), block.accel_mg[:cut]) for block, cut in cuts]
+        own = extend(model, rehearsal, firsts)
         rests = [labelled(make.excerpt(block, cut, cut)) for block, cut in cuts]
         personal += scored(rests, own.to_table(rehearsal.features[:, own.features]))
         general += scored(rests, table)

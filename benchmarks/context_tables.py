@@ -16,7 +16,8 @@ from sklearn.datasets import load_iris
 
 from companion.evaluation.context.scoring import Score
 from companion.evaluation.tables import Table
-from companion.training.context.rows import Rows, cross_validate
+from companion.parts.context.rows import Rows
+from companion.training.context.rows import cross_validate
 
 FOLDS, REPEATS = 5, 3
 UTTERANCES_A_SPEAKER = 10  # of each digit, one after another

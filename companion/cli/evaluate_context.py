@@ -46,7 +46,7 @@ def evaluate_context(
     recordings = read_unless_features(paths, options, label)
     warning = ""
     if recordings is None:
-        from companion.training.context.rows import read_rows
+        from companion.parts.context.rows import read_rows
 
         assessment = Assessment.of_rows(read_rows(paths, label, ignore or []), loaded.tables[CONTEXT])
     else:

@@ -1,18 +1,16 @@
 """`companion train context`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from companion.cli.app import train
 from companion.cli.options import Force, Ignore, Json, Label, read_unless_features, with_read_options
-from companion.cli.terminal import print_json, tell
+from companion.cli.terminal import tell
+from companion.cli.trained import check_outputs, save_trained
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
-
-if TYPE_CHECKING:
-    pass
 
 
 @train.command("context")
@@ -45,70 +43,35 @@ def train_context_command(
     options: ReadOptions,
 ) -> None:
     """Add your own contexts to the shipped ones, or train a new model from recordings or a table of features."""
-    from companion.files import refuse_overwrite
-    from companion.models import Model, read_model
+    from companion.models import read_model
     from companion.parts.context.table import ContextModel
-    from companion.training.context import check_rules, train_context, with_rules
+    from companion.training.context import ContextLearner
     from shared_spec.model_file import CONTEXT
 
-    priorities = {name: _whole(value, "--priority") for name, value in _pairs(priority, "--priority").items()}
-    needed = {name: tuple(_items(value)) for name, value in _pairs(needs, "--needs").items()}
-    widths = None if hidden is None else tuple(filter(None, (_whole(item, "--hidden") for item in _items(hidden))))
-    from_scratch = from_scratch or gyro or activities or bool(rehearsal) or hidden is not None
-    for path in filter(None, (out, rehearsal)):
-        refuse_overwrite(path, force)
+    learner = ContextLearner(
+        seed=seed,
+        on_step=tell,
+        spectral=spectral,
+        priorities={name: _whole(value, "--priority") for name, value in _pairs(priority, "--priority").items()},
+        needs={name: tuple(_items(value)) for name, value in _pairs(needs, "--needs").items()},
+        folds=folds,
+        from_scratch=from_scratch,
+        hidden=None if hidden is None else tuple(filter(None, (_whole(item, "--hidden") for item in _items(hidden)))),
+        gyro=gyro,
+        activities=activities,
+        rehearsal_path=rehearsal,
+    )
+    check_outputs(out, rehearsal, force=force)
     current = read_model(against, CONTEXT) if against else None
-    recordings = read_unless_features(paths, options, label)
-    if against and (from_scratch or recordings is None):
-        raise CompanionError("A new model trains on all of the data. Compare it with `companion evaluate context`.")
+    if (recordings := read_unless_features(paths, options, label)) is None:
+        from companion.parts.context.rows import read_rows
 
-    if recordings is not None and not from_scratch:
-        tell("Adding to the shipped contexts")
-        model = train_context(recordings, current, seed, spectral, priorities, needed)
+        model = learner.train_rows(read_rows(paths, label, ignore or []), current)
     else:
-        notes: dict[str, Any] = {}
-        if recordings is None:
-            if spectral or gyro or activities or rehearsal:
-                raise CompanionError("--spectral, --gyro, --activities and --rehearsal need recordings, not a table.")
-            fitted, inputs, notes = _from_rows(paths, label, ignore or [], widths, folds, seed)
-        else:
-            from companion.evaluation.overlap import sources
-            from companion.training.context.general import HIDDEN, Recipe, train_from_scratch
-
-            recipe = Recipe(HIDDEN if widths is None else widths, gyro, spectral, activities, seed)
-            fitted, inputs = train_from_scratch(recordings, recipe, rehearsal, tell)
-            notes = {"trained_on": sources([each for each in recordings if each.contexts])}
-        check_rules(fitted.names, priorities, needed)
-        model = Model({CONTEXT: with_rules(fitted, priorities, needed).to_table(inputs)}, {"context": notes})
-    model.save(out)
-
-    table, notes = model.tables[CONTEXT], model.notes["context"]
-    contexts = ContextModel.from_table(table).contexts
-    if json:
-        listed = [{"name": each.name, "priority": each.priority, "needs": each.needs} for each in contexts]
-        print_json({"model": str(out), "table_bytes": len(table), "contexts": listed} | notes)
-        return
-    if "comparison" in notes:
-        typer.echo(notes["comparison"])
-    names = ", ".join(each.name for each in contexts)
-    typer.echo(f"Wrote {out}, {len(table):,} bytes: {names}.\nSend it with `companion upload {out}`.")
-
-
-def _from_rows(
-    paths: list[Path], label: str | None, ignore: list[str], widths: tuple[int, ...] | None, folds: int, seed: int
-) -> tuple[Any, Any, dict[str, Any]]:
-    from companion.training.context.rows import cross_validate, fit_rows, inputs_of, read_rows
-
-    rows = read_rows(paths, label, ignore)
-    model = fit_rows(rows, widths, seed)
-    used = len(model.sensors) + len(model.features)
-    tell(f"Trained on {len(rows.labels):,} rows, with the {used} most telling of {len(rows.columns)} columns")
-    notes: dict[str, Any] = {}
-    if folds > 1:
-        right = cross_validate(rows, folds, widths, seed).accuracy
-        unit = "people" if rows.people is not None and len(set(rows.people)) > 1 else "rows"
-        notes = {"accuracy": round(right, 4), "comparison": f"It is right on {right:.1%} of {unit} left out in turn."}
-    return model, inputs_of(model, rows), notes
+        model = learner.train(recordings, current)
+    contexts = ContextModel.from_table(model.tables[CONTEXT]).contexts
+    listed = [{"name": each.name, "priority": each.priority, "needs": each.needs} for each in contexts]
+    save_trained(model, out, json, {"contexts": listed}, ", ".join(each.name for each in contexts))
 
 
 def _pairs(given: list[str] | None, option: str) -> dict[str, str]:

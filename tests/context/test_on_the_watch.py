@@ -7,8 +7,8 @@ from companion.link.session import Refused
 from companion.models import Model
 from companion.parts.context.features import SPECTRAL_INPUTS
 from companion.parts.context.follow import follow
+from companion.parts.context.rows import read_rows
 from companion.recordings.recording import Recording
-from companion.training.context.rows import read_rows
 from rigs.context_models import random_model, table_of
 from shared_spec.model_file import CONTEXT
 

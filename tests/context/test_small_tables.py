@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from companion.training.context.rows import Rows, fit_rows, inputs_of, score_rows
+from companion.evaluation.context.scoring import score_rows
+from companion.parts.context.rows import Rows, inputs_of
+from companion.training.context.rows import fit_rows
 
 
 def rows_of(values, labels, people=None):

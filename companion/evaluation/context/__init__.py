@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from companion.errors import CompanionError
-from companion.evaluation.context.scoring import SETTLE_S, Score, score
+from companion.evaluation.context.scoring import SETTLE_S, Score, score, score_rows
 from companion.evaluation.intervals import proportion
 from companion.evaluation.tables import Cell, Table, with_interval
 from companion.parts.context.follow import Timeline, follow
-from companion.parts.context.names import context_of, labelled_spans
-from companion.parts.context.table import UNKNOWN, ContextModel
+from companion.parts.context.names import UNKNOWN, labelled_spans
+from companion.parts.context.table import ContextModel
+from companion.people import person_of
 from companion.recordings.recording import Recording
 
 if TYPE_CHECKING:
-    from companion.training.context.rows import Rows
+    from companion.parts.context.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,7 @@ class Assessment:
         timelines = [(each, follow(each, table)) for each in recordings if labelled_spans(each)]
         by_person: dict[str, Score] = defaultdict(Score)
         for recording, timeline in timelines:
-            person = f"{recording.dataset} {recording.person or recording.name}".strip()
-            by_person[person] += score(recording, timeline, settle_s)
+            by_person[person_of(recording)] += score(recording, timeline, settle_s)
         if not any(each.total_s for each in by_person.values()):
             raise CompanionError(
                 f"No context label lasts over {settle_s:g} s. Add some with `companion label`, or lower --settle. "
@@ -44,8 +44,6 @@ class Assessment:
 
     @classmethod
     def of_rows(cls, rows: "Rows", table: bytes) -> "Assessment":
-        from companion.training.context.rows import score_rows
-
         people = np.full(len(rows.labels), "all") if rows.people is None else rows.people
         by_person = {person: score_rows(table, rows[people == person]) for person in np.unique(people).tolist()}
         return cls(ContextModel.from_table(table).names, by_person, [])
@@ -54,14 +52,11 @@ class Assessment:
     def overall(self) -> Score:
         return sum(self.by_person.values(), Score())
 
-    def name_of(self, label: str) -> str:
-        return label if label in self.names else context_of(label)
-
     def confusion(self) -> dict[str, Counter[str]]:
         """For each true context, in the model's order, the seconds or rows for which each name showed."""
         found: dict[str, Counter[str]] = {name: Counter() for name in self.names}
         for (label, shown), seconds in self.overall.seconds.items():
-            found.setdefault(self.name_of(label), Counter())[shown] += seconds
+            found.setdefault(label, Counter())[shown] += seconds
         return {name: shown for name, shown in found.items() if shown}
 
     def labels_not_in_model(self) -> list[str]:

@@ -8,8 +8,7 @@ from matplotlib.patches import Patch
 
 from companion.evaluation.context import Assessment
 from companion.evaluation.report import Report
-from companion.parts.context.names import labelled_spans
-from companion.parts.context.table import UNKNOWN
+from companion.parts.context.names import UNKNOWN, labelled_spans
 
 _MOST_TIMELINES = 12
 _MOST_NUMBERED = 24  # names on a side of the matrix
@@ -68,7 +67,7 @@ def _draw_timelines(report: Report, assessment: Assessment) -> None:
             changes = timeline.changes()
             ends_s = [change["at_s"] for change in changes[1:]] + [recording.duration_s]
             shown = [(change["name"], change["at_s"], end_s) for change, end_s in zip(changes, ends_s, strict=False)]
-            labelled = [(assessment.name_of(span.name), span.from_s, span.to_s) for span in labelled_spans(recording)]
+            labelled = [(span.name, span.from_s, span.to_s) for span in labelled_spans(recording, assessment.names)]
             for row, spans in enumerate((shown, labelled)):
                 bars = [(from_s / 60, (to_s - from_s) / 60) for _, from_s, to_s in spans]
                 faces = [colours.get(name, "#cccccc") for name, _, _ in spans]

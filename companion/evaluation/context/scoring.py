@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from companion.parts.context.follow import Timeline
-from companion.parts.context.names import context_of, labelled_spans
+from companion.parts.context.names import labelled_spans
 from companion.recordings.recording import Recording
 from shared_spec.frame import RATE_HZ
+
+if TYPE_CHECKING:
+    from companion.parts.context.rows import Rows
 
 SETTLE_S = 20.0
 _TICK_S = 1.0
@@ -31,23 +35,17 @@ class Score:
 
     @property
     def right_s(self) -> int:
-        return sum(seconds for (label, shown), seconds in self.seconds.items() if is_right(label, shown))
+        return sum(seconds for (label, shown), seconds in self.seconds.items() if label == shown)
 
     @property
     def accuracy(self) -> float:
         return self.right_s / self.total_s if self.total_s else float("nan")
 
     def of(self, *labels: str) -> "Score":
-        """Only the time with these labels, or in these contexts."""
-        wanted = set(labels)
-        return Score(Counter({key: n for key, n in self.seconds.items() if wanted & {key[0], context_of(key[0])}}))
+        return Score(Counter({key: seconds for key, seconds in self.seconds.items() if key[0] in labels}))
 
     def share_shown(self, *names: str) -> float:
         return sum(seconds for (_, shown), seconds in self.seconds.items() if shown in names) / max(self.total_s, 1)
-
-
-def is_right(label: str, shown: str) -> bool:
-    return shown in (label, context_of(label))
 
 
 def score(recording: Recording, timeline: Timeline, settle_s: float = SETTLE_S) -> Score:
@@ -55,18 +53,25 @@ def score(recording: Recording, timeline: Timeline, settle_s: float = SETTLE_S) 
     result, before = Score(), None
     starts_s = np.array([start_s for _, start_s in recording.run_starts])
     ends_s = starts_s + np.diff([*(index for index, _ in recording.run_starts), len(recording.accel_mg)]) / RATE_HZ
-    for span in sorted(labelled_spans(recording), key=lambda span: span.from_s):
+    for span in sorted(labelled_spans(recording, timeline.names), key=lambda span: span.from_s):
         ticks_s = np.arange(span.from_s + settle_s, span.to_s, _TICK_S)
         ticks_s = ticks_s[ticks_s < ends_s[np.searchsorted(starts_s, ticks_s, "right") - 1]]
         for choice, count in zip(*np.unique(timeline.at(ticks_s), return_counts=True), strict=True):
             result.seconds[span.name, timeline.names[choice]] += int(count)
-        name = span.name if span.name in timeline.names else context_of(span.name)
+        name = span.name
         if name != before and name in timeline.names and span.to_s - span.from_s > settle_s:
             during = (timeline.times_s > span.from_s) & (timeline.times_s <= span.to_s)
             shown_s = timeline.times_s[during & (timeline.choices == timeline.names.index(name))]
             result.delays_s.append(float(shown_s[0] - span.from_s) if len(shown_s) else float("inf"))
         before = name
     return result
+
+
+def score_rows(table: bytes, rows: "Rows") -> Score:
+    """Each row counts as a second."""
+    from companion.parts.context.rows import names_shown
+
+    return Score(Counter(zip(rows.labels.tolist(), names_shown(table, rows).tolist(), strict=True)))
 
 
 def total(recordings: Sequence[Recording], timelines: Sequence[Timeline], settle_s: float = SETTLE_S) -> Score:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from companion.jit import with_kernels
 from companion.parts.context.features import Windows, recording_windows
-from companion.parts.context.table import UNKNOWN
+from companion.parts.context.names import UNKNOWN
 from companion.recordings.recording import Recording
 from wristwake.context import NEEDS_ULAB, USES_GYRO
 from wristwake.context_table import parse_table
 from wristwake.kernels import network
-from wristwake.kernels.network import CONTEXT_SLOTS, UNSURE, choose, forward
+from wristwake.kernels.network import BARRED, CONTEXT_SLOTS, UNSURE, choose, forward
 
 Choices = NDArray[np.int64]
 
@@ -57,7 +57,7 @@ def decide(table: bytes, windows: Windows, readings: Any = None, absent: Any = (
     rows = len(windows.features)
     absent = {*absent, *(scale[0] for scale in scales if readings is None)}
     scores = np.zeros((len(contexts), CONTEXT_SLOTS), np.int32)
-    scores[:, 2] = [not absent.isdisjoint(needs) for _, _, needs in contexts]
+    scores[:, BARRED] = [not absent.isdisjoint(needs) for _, _, needs in contexts]
     choices = _decide(
         np.frombuffer(table, np.uint8).astype(np.int32),
         windows.features,

@@ -1,30 +1,23 @@
-"""The shipped contexts, and how recordings' labels map to them."""
+"""The shipped contexts, and the name that a labelled span has under a model."""
+
+from collections.abc import Container
+from dataclasses import replace
 
 from companion.recordings.recording import Recording, Span
 
+UNKNOWN = "unknown"
 ASLEEP, DRIVING, OFF_WRIST = "asleep", "driving", "off-wrist"
-WISDM_GROUPS = {
-    "walking": "AC",
-    "running": "B",
-    "still": "DE",
-    "desk": "FQ",
-    "eating": "HIJKL",
-    "sport": "MOP",
-    "chores": "GRS",
-}
-SHIPPED_NAMES = (*WISDM_GROUPS, ASLEEP, DRIVING, OFF_WRIST)
-
-_WISDM = "wisdm:"  # keeps its letters apart from a user's own "A"
-_GROUP_OF = {_WISDM + letter: group for group, letters in WISDM_GROUPS.items() for letter in letters}
+SHIPPED_NAMES = ("walking", "running", "still", "desk", "eating", "sport", "chores", ASLEEP, DRIVING, OFF_WRIST)
 
 
-def labelled_spans(recording: Recording) -> list[Span]:
-    """With WISDM's letters marked as its own, and without the sleep lab's `awake`, which is no activity."""
-    if recording.dataset == "wisdm" or "_accel_watch" in recording.name:
-        return [Span(_WISDM + span.name, span.from_s, span.to_s) for span in recording.contexts]
-    in_bed = recording.dataset == "sleep" or ".npy" in recording.name
-    return [span for span in recording.contexts if span.name != "unknown" and not (in_bed and span.name == "awake")]
+def activities(recording: Recording) -> list[tuple[Span, str]]:
+    """Each context span, and what exactly was done in it: the scenario of the very same time, or else the context."""
+    finer = {(span.from_s, span.to_s): span.name for span in recording.scenarios}
+    return [
+        (each, finer.get((each.from_s, each.to_s), each.name)) for each in recording.contexts if each.name != UNKNOWN
+    ]
 
 
-def context_of(label: str) -> str:
-    return _GROUP_OF.get(label, label)
+def labelled_spans(recording: Recording, known: Container[str] = ()) -> list[Span]:
+    """Each is named for its activity if that is `known`, and else for its context."""
+    return [replace(span, name=activity) if activity in known else span for span, activity in activities(recording)]

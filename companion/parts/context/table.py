@@ -12,20 +12,17 @@ from numpy.typing import NDArray
 from companion.errors import CompanionError
 from wristwake.context import NEEDS_ULAB, USES_GYRO
 from wristwake.context_table import MAX_TABLE_BYTES, TABLE_VERSION, parse_table
-from wristwake.kernels.network import EVEN_ODDS, HEADER_BYTES, ROW_TAIL_BYTES, STEPS_PER_LOGIT
+from wristwake.kernels.network import BIAS_ZERO, EVEN_ODDS, HEADER_BYTES, ROW_TAIL_BYTES, STEPS_PER_LOGIT
 from wristwake.kernels.window import FEATURES, FIRST_SPECTRAL
 
 Floats = NDArray[np.floating[Any]]
 Layer = tuple[Floats, Floats]  # weights (inputs, outputs), biases
 
-UNKNOWN = "unknown"
 MAX_WIDTH = 255
 MAX_NAME_BYTES = 40
 MAX_PRIORITY = 9
 UNSURE_BELOW = 0.03
 HOLD = 4.0
-
-_BIAS_ZERO = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -122,7 +119,7 @@ class ContextModel:
             tail = rows[:, inputs:].astype(np.int64)
             gains = tail[:, 3] / 2.0 ** ((tail[:, 4] & 31) + 3)
             weights = (rows[:, :inputs].T - 128.0) * gains
-            biases = (tail[:, :3] @ [1, 1 << 8, 1 << 16] - _BIAS_ZERO) * gains - 0.5
+            biases = (tail[:, :3] @ [1, 1 << 8, 1 << 16] - BIAS_ZERO) * gains - 0.5
             last = number == depth
             layers.append(
                 (weights / STEPS_PER_LOGIT, (biases - EVEN_ODDS) / STEPS_PER_LOGIT) if last else (weights, biases)
@@ -168,7 +165,7 @@ def _pack_rows(weights: Floats, biases: Floats, input_means: Floats) -> bytes:
     """Rows that give these weights' outputs, rounded. The bias takes up what rounding the weights shifts on average."""
     packed = b""
     for row, bias in zip(weights.T.astype(float), biases.astype(float), strict=True):
-        step = max(abs(row).max() / 127, (abs(bias) + 1) / (_BIAS_ZERO / 2), 2.0**-26)
+        step = max(abs(row).max() / 127, (abs(bias) + 1) / (BIAS_ZERO / 2), 2.0**-26)
         shift = max(7 - math.floor(math.log2(8 * step)), 0)
         multiplier = math.ceil(8 * step * 2**shift)
         if multiplier > 255:
@@ -177,7 +174,7 @@ def _pack_rows(weights: Floats, biases: Floats, input_means: Floats) -> bytes:
         codes = np.rint(row / step).clip(-127, 127)
         bias += 0.5 + (row - codes * step) @ input_means
         packed += (codes + 128).astype(np.uint8).tobytes()
-        packed += int(np.clip(round(bias / step) + _BIAS_ZERO, 0, 2 * _BIAS_ZERO - 1)).to_bytes(3, "little") + bytes(
+        packed += int(np.clip(round(bias / step) + BIAS_ZERO, 0, 2 * BIAS_ZERO - 1)).to_bytes(3, "little") + bytes(
             [multiplier, shift]
         )
     return packed

@@ -9,12 +9,14 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from companion.parts.context.features import Features, recording_windows
+from companion.parts.context.names import activities
 from companion.recordings.recording import Recording, Samples
 from companion.wearer.sensor import Sensor
 from shared_spec.frame import ONE_G_MG, RATE_HZ
 from wristwake.kernels.window import WINDOW_SAMPLES
 
 UNLABELLED = ""
+_WITHIN = "\t"  # in a label, between a context and the activity within it; no name holds one
 
 _SETTLING_WINDOWS = 2  # after a change, the running means still describe what went before
 _PUT_DOWN_S = 10
@@ -44,14 +46,23 @@ class Examples:
         return cls(np.concatenate([part.features for part in parts]), np.concatenate([part.labels for part in parts]))
 
 
+def context_of(label: str) -> str:
+    return label.partition(_WITHIN)[0]
+
+
+def activity_of(label: str) -> str:
+    return label.rpartition(_WITHIN)[2]
+
+
 def stretches(recording: Recording) -> list[Stretch]:
     """One for each labelled span that fills a window. Gaps inside it are closed."""
     times_s, found = recording.times_s(), []
-    for span in recording.contexts:
+    for span, activity in activities(recording):
+        label = span.name if activity == span.name else span.name + _WITHIN + activity
         inside = slice(*np.searchsorted(times_s, [span.from_s - 1e-6, span.to_s - 1e-6]))
         if inside.stop - inside.start >= 2 * WINDOW_SAMPLES:
             gyro = None if recording.gyro is None else recording.gyro[inside]
-            found.append(Stretch(((0, span.name),), recording.accel_mg[inside], gyro))
+            found.append(Stretch(((0, label),), recording.accel_mg[inside], gyro))
     return found
 
 

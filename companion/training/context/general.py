@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from companion.errors import CompanionError
 from companion.parts.context.features import ACCEL_INPUTS, GYRO_INPUTS, POOLED_INPUTS, SPECTRAL_INPUTS, Features
-from companion.parts.context.names import ASLEEP, DRIVING, OFF_WRIST, SHIPPED_NAMES, context_of, labelled_spans
+from companion.parts.context.names import ASLEEP, DRIVING, OFF_WRIST, SHIPPED_NAMES, labelled_spans
 from companion.parts.context.table import ContextModel, ContextSpec, check_shape
+from companion.people import person_of
 from companion.recordings.recording import Recording
 from companion.training.context import examples as make
-from companion.training.context.examples import Examples, Stretch
-from companion.training.context.network import best_thresholds, fit_layers
+from companion.training.context.examples import Examples, Stretch, activity_of, context_of
+from companion.training.context.network import fit_layers, with_best_thresholds
 from companion.training.context.personal import choose_rehearsal, save_rehearsal
 from shared_spec.frame import RATE_HZ
 
@@ -39,14 +39,8 @@ class Recipe:
     hidden: tuple[int, ...] = HIDDEN  # none: one layer and thresholds
     gyro: bool = False
     spectral: bool = False
-    activities: bool = False  # WISDM's 18, not their groups
+    activities: bool = False  # each activity is a context of its own
     seed: int = 0
-
-
-def train_general(recordings: Sequence[Recording], **recipe: Any) -> bytes:
-    """The table. Keywords are `Recipe`'s."""
-    model, inputs = train_from_scratch(recordings, Recipe(**recipe))
-    return model.to_table(inputs)
 
 
 def train_from_scratch(
@@ -68,12 +62,12 @@ def train_from_scratch(
     return model, examples.features[:, model.features]
 
 
-def gather_examples(recordings: Sequence[Recording], recipe: Recipe) -> dict[tuple[str, str], Examples]:
-    """By set and person, and from that person's motion alone, so that folds can be made from them afterwards."""
-    by_person: dict[tuple[str, str], list[Recording]] = defaultdict(list)
+def gather_examples(recordings: Sequence[Recording], recipe: Recipe) -> dict[str, Examples]:
+    """By person, and from that person's motion alone, so that folds can be made from them afterwards."""
+    by_person: dict[str, list[Recording]] = defaultdict(list)
     for recording in recordings:
         if labelled_spans(recording):
-            by_person[recording.dataset, recording.person or recording.name].append(recording)
+            by_person[person_of(recording)].append(recording)
     if not by_person:
         raise CompanionError("No recording has a context label. Make some with `companion record --context NAME`.")
     with_sleep = any(map(_is_night, recordings))
@@ -87,9 +81,9 @@ def gather_examples(recordings: Sequence[Recording], recipe: Recipe) -> dict[tup
 
 
 def fit_model(examples: Examples, recipe: Recipe, rounds: int = ROUNDS) -> ContextModel:
-    """WISDM's single activities are learned as further outputs and then dropped, which helps their groups."""
+    """The activities within a context are learned as further outputs and then dropped, which helps the context."""
     labels, numbers = np.unique(examples.labels, return_inverse=True)
-    groups = [label if recipe.activities else context_of(label) for label in labels.tolist()]
+    groups = [(activity_of if recipe.activities else context_of)(label) for label in labels.tolist()]
     names = sorted(set(groups), key=lambda name: (SHIPPED_NAMES.index(name) if name in SHIPPED_NAMES else 99, name))
     if len(names) < 2:
         raise CompanionError("A model from scratch needs two contexts or more. Record another, or drop --from-scratch.")
@@ -99,7 +93,7 @@ def fit_model(examples: Examples, recipe: Recipe, rounds: int = ROUNDS) -> Conte
     check_shape([len(features), *recipe.hidden, len(names)], names)
 
     is_named = np.array(groups)[:, None] == names
-    is_single = np.eye(len(labels), dtype=bool)[:, [label not in names for label in labels]]
+    is_single = np.eye(len(labels), dtype=bool)[:, is_named @ is_named.sum(0) > 1]
     targets = np.hstack([is_named, is_single])[numbers]
     inputs = examples.features[:, features]
     chances = (_shares(labels, is_named) / np.bincount(numbers))[numbers]
@@ -108,10 +102,7 @@ def fit_model(examples: Examples, recipe: Recipe, rounds: int = ROUNDS) -> Conte
     )
     layers = [*hidden, (weights[:, : len(names)], biases[: len(names)])]
     model = ContextModel([_RULES.get(name, ContextSpec(name)) for name in names], layers, features)
-    if recipe.hidden:
-        return model
-    thresholds = best_thresholds(model.activations(inputs)[-1], targets[:, : len(names)])
-    return replace(model, contexts=[replace(c, threshold=t) for c, t in zip(model.contexts, thresholds, strict=True)])
+    return model if recipe.hidden else with_best_thresholds(model, inputs, targets[:, : len(names)])
 
 
 def _shares(labels: NDArray[np.str_], is_named: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -131,7 +122,7 @@ def _days(own: list[Recording], rng: np.random.Generator, with_sleep: bool) -> I
             part = replace(part, accel_mg=part.accel_mg * np.array([1, rng.choice([-1, 1]), 1], np.int16))
             yield [_once_memory_settles(make.varied(part, rng, turn_deg=25))], 4
 
-    blocks = [block for each in own for block in make.stretches(replace(each, contexts=labelled_spans(each)))]
+    blocks = [block for each in own for block in make.stretches(each)]
     blocks = [block for block in blocks if block.label != ASLEEP or not nights]
     pieces = [
         make.excerpt(block, start, _LONG_STRETCH)
@@ -166,6 +157,6 @@ def _once_memory_settles(night: Stretch) -> Stretch:
 
 def _check_gyro(recordings: Sequence[Recording]) -> None:
     """A context that was never seen with the gyroscope on would never be chosen while it is."""
-    names = [(context_of(span.name), each.gyro is not None) for each in recordings for span in labelled_spans(each)]
+    names = [(span.name, each.gyro is not None) for each in recordings for span in labelled_spans(each)]
     if without := sorted({name for name, _ in names} - {name for name, has_gyro in names if has_gyro}):
         raise CompanionError(f"No recording of {', '.join(without)} has a gyroscope. Leave those out, or drop --gyro.")

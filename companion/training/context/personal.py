@@ -14,10 +14,10 @@ from scipy.special import expit
 
 from companion.files import write_atomically
 from companion.parts.context.features import ACCEL_INPUTS, FEATURE_NAMES, SPECTRAL_INPUTS
-from companion.parts.context.names import ASLEEP, OFF_WRIST, context_of
+from companion.parts.context.names import ASLEEP, OFF_WRIST
 from companion.parts.context.table import ContextModel, ContextSpec, check_shape
 from companion.training.context import examples as make
-from companion.training.context.examples import Examples, Stretch
+from companion.training.context.examples import Examples, Stretch, context_of
 from companion.training.context.network import fit_layers
 from wristwake.kernels.window import ALL_FEATURES, WINDOW_SAMPLES
 

@@ -18,11 +18,10 @@ from companion.parts.context.table import ContextModel, Floats, Layer
 SMALL_BELOW_ROWS = 1000
 MOST_CONTEXTS = 16  # with more, each fit takes too long to repeat
 
-_INNER_FOLDS = 3
 _DRAWN_ROWS = 40_000
 _ROUNDING_VARIANCE = 1 / 12  # of a byte; it keeps the covariance invertible
 
-Learner = Callable[[NDArray[np.uint8], NDArray[np.bool_]], list[Layer]]
+Fit = Callable[[NDArray[np.uint8], NDArray[np.bool_]], list[Layer]]
 
 
 @dataclass(frozen=True)
@@ -65,14 +64,10 @@ def shrunk_rows(
 
 
 def lead_over_discriminant(
-    learn: Learner, inputs: NDArray[np.uint8], targets: NDArray[np.bool_], people: NDArray[np.str_] | None
+    learn: Fit, inputs: NDArray[np.uint8], targets: NDArray[np.bool_], folds: NDArray[np.int64]
 ) -> float:
-    """By how many standard errors `learn` is ahead on rows left out: by person if there are several."""
+    """By how many standard errors `learn` is ahead on rows left out. `folds` gives each row's."""
     numbers = targets.argmax(1)
-    if people is not None and len(set(people)) > 1:
-        folds = np.unique(people, return_inverse=True)[1] % _INNER_FOLDS
-    else:
-        folds = numbers.argsort(kind="stable").argsort() % _INNER_FOLDS  # deals out each context's rows in turn
     gains = np.zeros(len(numbers), int)
     with threadpool_limits(1):
         for left_out in folds == np.unique(folds)[:, None]:
