@@ -43,7 +43,7 @@ def train_folds(recordings, seed):
     fold_of = deal_folds({person_of(each): rng.integers(FOLDS) for each in recordings}, FOLDS)
     for fold in range(FOLDS):
         left_out = [each.person for each in recordings if fold_of[person_of(each)] == fold]
-        known = Examples.join([each for (_, person), each in examples.items() if person not in left_out])
+        known = Examples.join([each for person, each in examples.items() if fold_of[person] != fold])
         models = [fit_model(known, replace(recipe, gyro=gyro), ROUNDS) for gyro in (True, False)]
         with_gyro, without = (model.to_table(known.features[:, model.features]) for model in models)
         policy = SensingLearner(from_scratch=True).fit([each for each in recordings if each.person not in left_out])

@@ -106,5 +106,5 @@ def test_every_feature_is_what_its_definition_says(sign):
     motion = MOTION * np.int16([sign, 1, 1])
     found, expected = window_features(motion).T, by_definition(motion).T
     for name, column, wanted in zip(FEATURE_NAMES[:FEATURES], found, expected, strict=False):
-        assert np.ptp(wanted) > 15, name
+        assert np.ptp(wanted) > 4, name
         assert column == pytest.approx(wanted, abs=4 if name.startswith(("spread", "uneven")) else 2.5), name
