@@ -1,4 +1,4 @@
-"""The manual's commands and examples run as written, a page to a scratch folder, and its links lead somewhere."""
+"""The manual's commands and examples run, a page to a scratch folder, and its links lead somewhere."""
 
 import ast
 import importlib
@@ -8,6 +8,7 @@ import shlex
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+import companion
 from companion.cli.main import app
 from companion.link import connect
 from companion.models import read_model
@@ -32,6 +34,8 @@ COMMANDS = typer.main.get_command(app)
 
 # These are only parsed: they need a board, a person, a broker or the public data, or they run until Ctrl-C.
 NOT_RUN = re.compile(r"^(flash|install|calibrate|label|bridge)\b|\bDATA\b|--every|--\w+-completion|--ble(?!.*virtual:)")
+# Values that take the place of the page's own, so that a command ends soon.
+QUICKER = {"--minutes": "1", "--folds": "2", "--speed": "1000"}
 OTHER_PROGRAMS = ("git", "cd", "pip", "uv", "npm", "mpremote", "python", "python3", ".ci/run")
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -39,7 +43,7 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 @cache
 def worn(seed):
-    recording = Wearer(seed).perform("desk", 280, 20)
+    recording = Wearer(seed).perform("desk", 170, 20)
     return replace(recording, person=f"p{seed}", dataset="", contexts=[Span("typing", 0, recording.duration_s)])
 
 
@@ -100,10 +104,11 @@ def run_command(words, running_watch):
         if command is not COMMANDS:
             command.make_context(command.name, arguments)
         return
+    words = [QUICKER.get(before, word) for before, word in pairwise(["", *words])]
     if "--port" in options_of(command) and "--port" not in words:
-        # Only a watch that `record` starts itself has a wearer to answer the cues.
-        words = [*words, "--port", "virtual:t-watch-s3" if words[0] == "record" else running_watch()]
-    supply(word for before, word in zip(["", *words], words, strict=False) if before not in ("--out", "-o", "record"))
+        # Only a watch that the command starts itself has a wearer to answer cues, and a clock that it can hurry.
+        words = [*words, "--port", "virtual:t-watch-s3" if words[0] in ("record", "doctor") else running_watch()]
+    supply(word for before, word in pairwise(["", *words]) if before not in ("--out", "-o", "record"))
     result = CliRunner().invoke(app, words, input="y\n", catch_exceptions=False)
     assert result.exit_code == 0, f"companion {shlex.join(words)}\n{result.output}"
 
@@ -163,9 +168,9 @@ def test_commands_options_and_benchmarks_in_the_text_exist(page):
 
 def test_the_names_in_the_api_table_exist():
     rows = re.findall(r"^\|[^|`]+\| `([\w.]+)` \|([^|]+)\|", prose(ROOT / "docs/python-api.md"), re.MULTILINE)
-    assert len(rows) > 10
     for module, listed in rows:
         assert set(re.findall(r"`(\w+)`", listed)) <= set(dir(importlib.import_module(f"companion.{module}")))
+    assert {name for _, listed in rows for name in re.findall(r"\*\*`(\w+)`", listed)} == set(companion.__all__)
 
 
 def anchors(page):
