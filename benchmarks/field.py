@@ -10,6 +10,7 @@ import sys
 
 import numpy as np
 
+from companion.boards import board_names
 from companion.evaluation.tables import Table
 from companion.field.logs import read_log
 from companion.field.plan import ACCEL_BYTES_AN_HOUR, WITH_GYRO_BYTES_AN_HOUR
@@ -23,7 +24,6 @@ from rigs.field_logs import pack_log
 from rigs.fuzzers import field as fuzzing
 from rigs.streaming import stream_for
 from shared_spec.frame import RATE_HZ
-from shared_spec.settings import BOARDS
 from wristwake.recorder import KEPT_FREE_BYTES
 
 HOUR_SAMPLES = 3600 * RATE_HZ
@@ -63,7 +63,7 @@ def size(data):
     Table(["Motion", "kB an hour", "With gyroscope"], table).print()
 
     table = []
-    for board in BOARDS:
+    for board in board_names():
         with VirtualWatch(board, speed=0) as virtual, connect(virtual.port) as watch:
             room = watch.status()["flash_free_bytes"] - KEPT_FREE_BYTES
         with_gyro = f"{room / WITH_GYRO_BYTES_AN_HOUR:.1f}" if watch.info.has_gyro else ""

@@ -8,10 +8,10 @@ ROMFS runs bytecode in place from flash, on firmware that has such a partition.
 
 import sys
 
+from companion.boards import board_names
 from companion.evaluation.tables import Table
 from companion.virtual.wearer import Wearer
 from rigs.targets.footprint import GLANCE_ALONE, heap_bytes, xtensa_bytes
-from shared_spec.settings import BOARDS
 
 
 def main(board=None, alone=None):
@@ -29,7 +29,7 @@ def main(board=None, alone=None):
     }
     rows = [
         [board, *(f"{sum(heap_bytes(board, motion, **case).values()) / 1000:.1f}" for case in cases.values())]
-        for board in BOARDS
+        for board in board_names()
     ]
     Table(["kB", *cases], rows).print()
     print(f"Xtensa code, with the largest sensor driver: {sum(xtensa_bytes().values()) / 1000:.1f} kB")

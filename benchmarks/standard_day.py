@@ -7,6 +7,7 @@ from pathlib import Path
 
 import typer
 
+from companion.boards import board_names
 from companion.evaluation.currents import choose_currents
 from companion.evaluation.energy import OURS, Budget, peer_usages
 from companion.evaluation.replay import replay_and_count
@@ -14,7 +15,6 @@ from companion.evaluation.standard_day import HOURS, standard_day
 from companion.evaluation.tables import Table
 from companion.models import load_model
 from companion.recordings.public_sets import load_public
-from shared_spec.settings import BOARDS
 
 
 def main(data: Path, model: Path | None = None, sensitivity: int = 50, board: str = "t-watch-s3"):
@@ -30,7 +30,7 @@ def main(data: Path, model: Path | None = None, sensitivity: int = 50, board: st
     print(f"{ours.cpu_wakes / ours.duration_s:.2f} CPU wakes a second;", end=" ")
     print(f"lit {ours.looks_s:.0f} s for looks and {ours.other_light_s:.0f} s otherwise.")
     rows = []
-    for name in BOARDS:
+    for name in board_names():
         draws = Budget(day, choose_currents(name)).draws
         needless_ma = draws[OURS].needless_ma
         shares = [f"{needless_ma / draws[peer].needless_ma:.2f}" for peer in ("infinitime", "bosch")]

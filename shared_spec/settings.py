@@ -11,18 +11,6 @@ VERSION = const(1)
 DATA_FOLDER = const("/wristwake-data")  # everything that the watch stores
 PATH = DATA_FOLDER + "/settings.json"
 
-BOARDS = (
-    "t-watch-2020-v1",
-    "t-watch-2020-v2",
-    "t-watch-2020-v3",
-    "t-watch-s3",
-    "waveshare-s3-1.28",
-    "waveshare-s3-1.28-no-touch",
-    "m5stickc-plus",
-    "m5stickc-plus2",
-    "generic",
-)
-
 
 class SettingError(ValueError):
     """A setting cannot be used; the message says why."""
@@ -59,7 +47,7 @@ def quiet_minutes(hours: str) -> "tuple[int, int]":
 
 # name: (default, lowest, highest), (default, choices) or (default, a parser that raises ValueError, what it takes)
 _RULES: "dict[str, Any]" = {
-    "board": ("", ("",) + BOARDS),
+    "board": ("", str, "a board's name"),
     "axes": ("", _check_axes, "the chip's axes for X, Y and Z, not mirrored, such as +y+x-z"),
     "wrist": ("left", ("left", "right")),
     "orientation": (0, (0, 90, 180, 270)),

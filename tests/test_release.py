@@ -15,7 +15,7 @@ import typer
 
 from companion import connect, read_recordings, write_recording
 from companion.cli.main import app
-from companion.link.setup.install import build_library
+from companion.link.setup.library import build_library
 from companion.virtual.factory import installed_files
 from companion.virtual.hardware.chip import Chip
 from companion.virtual.wearer import Wearer

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from companion.boards import board_names, find_board
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
-from shared_spec.settings import BOARDS
 
 if TYPE_CHECKING:
     from companion.recordings.recording import Recording
@@ -28,7 +28,9 @@ Ble = Annotated[bool, typer.Option("--ble", help="Reach the watch over Bluetooth
 
 Board = Annotated[
     str | None,
-    typer.Option("--board", help=f"One of {', '.join(BOARDS)}. Default: detect or ask.", autocompletion=lambda: BOARDS),
+    typer.Option(
+        "--board", help=f"One of {', '.join(board_names())}. Default: detect or ask.", autocompletion=board_names
+    ),
 ]
 
 
@@ -62,8 +64,8 @@ ReportPath = Annotated[
 
 
 def check_board(board: str | None) -> None:
-    if board is not None and board not in BOARDS:
-        raise CompanionError(f"There is no board called {board!r}. Give --board one of {', '.join(BOARDS)}.")
+    if board is not None:
+        find_board(board)
 
 
 class Wrist(StrEnum):

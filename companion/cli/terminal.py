@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from companion.boards import board_names
 from companion.errors import CompanionError
-from shared_spec.settings import BOARDS
 
 if TYPE_CHECKING:
+    from companion.link.setup import Dialogue
     from companion.recordings.recording import Recording
 
 
@@ -47,16 +48,22 @@ def ask(question: str, yes: bool) -> bool:
 def choose_board(candidates: Sequence[str]) -> str:
     if len(candidates) == 1:
         return candidates[0]
-    names = candidates or BOARDS
+    names = candidates or board_names()
     choices = {str(number): name for number, name in enumerate(names, 1)}
     tell("Which board is it?\n" + "\n".join(f"  {number}  {name}" for number, name in choices.items()))
     try:
         while True:
             answer = typer.prompt("Number or name", err=True).strip()
-            if choices.get(answer, answer) in BOARDS:
+            if choices.get(answer, answer) in board_names():
                 return choices.get(answer, answer)
     except typer.Abort:
         raise CompanionError(f"The board has to be named. Give --board one of {', '.join(names)}.") from None
+
+
+def dialogue(yes: bool) -> "Dialogue":
+    from companion.link.setup import Dialogue
+
+    return Dialogue(tell, lambda question: ask(question, yes), choose_board, progress_bar)
 
 
 def report_saved(path: Path, recording: "Recording", as_json: bool) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from companion import boards
 from companion.errors import CompanionError
 from companion.recordings.formats.opening import read_toml
 
@@ -29,41 +30,33 @@ class Currents:
     measured: tuple[str, ...] = ()  # the names that the user gave
 
 
+FIGURES = [field.name for field in fields(Currents) if field.type is float]
+
 _ESP32 = {"active_ma": 25.5, "cpu_mhz": 80, "radio_ma": 65, "wake_ms": 2}
-_ESP32_S3 = _ESP32 | {"active_ma": 35.5}
-_BMA423 = {"accelerometer_ma": 0.014, "gyroscope_ma": 0, "frame_bytes": 6, "drain_bytes": 9}
-_QMI8658 = {"accelerometer_ma": 0.042, "gyroscope_ma": 0.708, "frame_bytes": 6 * 21 / 25, "drain_bytes": 27}
-_MPU6886 = {"accelerometer_ma": 0.022, "gyroscope_ma": 2.768, "frame_bytes": 8, "drain_bytes": 10}
-_WAKES_ON_MOTION = {"check_ms": 0}
+_CHIPS = {"ESP32-S3": _ESP32 | {"active_ma": 35.5}}
+_ESP32_MAPS_MB = 4  # of its PSRAM
+
+
+def choose_currents(board: str, path: Path | None = None) -> Currents:
+    """The figures in the board's file, or else generic's, with those in the user's TOML file in their place."""
+    declared = boards.find_board(board)
+    figures = boards.find_board("generic").energy | declared.energy
+    driver = boards.FOLDER.with_name("drivers") / f"{figures.pop('sensor')}.py"
+    psram_mb = figures.pop("psram_mb")
+    memory = _memory(min(psram_mb, _ESP32_MAPS_MB) if declared.chip == "ESP32" else psram_mb)
+    sensor = boards.read_declaration(driver, "energy") if driver.exists() else {}
+    figures = _CHIPS.get(declared.chip, _ESP32) | memory | sensor | figures
+    if wrong := figures.keys() ^ FIGURES:
+        raise CompanionError(
+            f"The {board}'s file lacks or misnames these figures: {', '.join(sorted(wrong))}. Correct its [energy]."
+        )
+    currents = Currents(board, **figures)
+    return _with_measured(currents, path) if path else currents
 
 
 def _memory(mapped_psram_mb: int) -> dict[str, float]:
     """A heap in PSRAM shares the flash's cache with the interpreter. ESP-IDF tests it at each start, 4 MB a second."""
     return {"cycles_an_instruction": 2.5 if mapped_psram_mb else 1.5, "check_ms": 500 + 250 * mapped_psram_mb}
-
-
-# Battery, light sleep, deep sleep, lit. A classic ESP32 maps at most 4 MB of its PSRAM.
-_BOARDS = {
-    "t-watch-2020-v1": (350, 2.5, 1.7, 65, _ESP32 | _memory(4) | _BMA423),
-    "t-watch-2020-v2": (350, 2.5, 1.7, 67, _ESP32 | _memory(4) | _BMA423),
-    "t-watch-2020-v3": (350, 2.5, 1.7, 67, _ESP32 | _memory(4) | _BMA423),
-    "t-watch-s3": (470, 2.38, 0.5, 67, _ESP32_S3 | _memory(8) | _BMA423),
-    "waveshare-s3-1.28": (400, 2, 0.5, 75, _ESP32_S3 | _memory(2) | _QMI8658 | _WAKES_ON_MOTION),
-    "waveshare-s3-1.28-no-touch": (400, 2, 0.5, 75, _ESP32_S3 | _memory(2) | _QMI8658),
-    "m5stickc-plus": (120, 5, 4.2, 82, _ESP32 | _memory(0) | _MPU6886 | _WAKES_ON_MOTION),
-    "m5stickc-plus2": (200, 1.8, 1, 82, _ESP32 | _memory(2) | _MPU6886),
-    "generic": (400, 2, 0.5, 65, _ESP32 | _memory(0) | _MPU6886),
-}
-FIGURES = [field.name for field in fields(Currents) if field.type is float]
-
-
-def choose_currents(board: str, path: Path | None = None) -> Currents:
-    """The board's published figures, with those in the user's TOML file in their place."""
-    if board not in _BOARDS:
-        raise CompanionError(f"No board is called {board!r}. Choose from: {', '.join(_BOARDS)}.")
-    battery_mah, sleep_ma, deep_sleep_ma, lit_ma, chips = _BOARDS[board]
-    currents = Currents(board, battery_mah, sleep_ma, deep_sleep_ma, lit_ma=lit_ma, **chips)  # type: ignore[arg-type]
-    return _with_measured(currents, path) if path else currents
 
 
 def _with_measured(currents: Currents, path: Path) -> Currents:

@@ -12,9 +12,9 @@ from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 from serial.tools import list_ports
 
+from companion.boards import board_names
 from companion.errors import CompanionError
 from companion.link.session import LinkLost
-from shared_spec.settings import BOARDS
 
 ESPRESSIF = 0x303A
 # The chip's own USB, and the bridges of Silicon Labs, WCH and FTDI.
@@ -40,8 +40,8 @@ def virtual_board(port: str | None) -> str | None:
     if not port or port.partition(":")[0] != "virtual":
         return None
     board = port.partition(":")[2]
-    if board not in BOARDS:
-        raise CompanionError(f"There is no board called {board!r}. After virtual: put one of {', '.join(BOARDS)}.")
+    if board not in (names := board_names()):
+        raise CompanionError(f"There is no board called {board!r}. After virtual: put one of {', '.join(names)}.")
     return board
 
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from companion.errors import CompanionError
 from companion.link.package import device_files
 from companion.recordings.recording import Samples
-from companion.virtual.hardware.wiring import BOARDS, IMUS, Generic
+from companion.virtual.hardware.boards.generic import Generic
+from companion.virtual.hardware.wiring import BOARDS, IMUS
 from shared_spec import settings as watch_settings
 from shared_spec.frame import GYRO_COUNTS_PER_DPS, RATE_HZ
 
@@ -18,7 +19,9 @@ _FIRMWARE_BYTES = 2 << 20
 
 def find_board(name: str, imu: str | None = None) -> type[Generic]:
     if name not in BOARDS:
-        raise CompanionError(f"There is no board called {name!r}. Choose one of {', '.join(BOARDS)}.")
+        raise CompanionError(
+            f"There is no board called {name!r} among the virtual ones. Choose one of {', '.join(BOARDS)}."
+        )
     if imu and imu not in IMUS:
         raise CompanionError(f"There is no virtual IMU called {imu!r}. Choose one of {', '.join(IMUS)}.")
     return BOARDS[name]
@@ -31,7 +34,7 @@ def filesystem_bytes(board: type[Generic]) -> int:
 def installed_files(board: str, settings: Mapping[str, Any] | None) -> dict[str, bytes]:
     """The flash after `companion install` and `calibrate`. Pass `{"axes": ""}` to leave the second undone."""
     values = {"board": board} | dict(settings or {})
-    if not board.startswith("t-watch"):  # the T-Watches' own board files must get their axes right
+    if not BOARDS[board].axes_built_in:
         values.setdefault("axes", BOARDS[board].axes.replace(" ", ""))
     files = {path: source.read_bytes() for path, source in device_files().items()}
     return files | {watch_settings.PATH: watch_settings.encode(values).encode()}

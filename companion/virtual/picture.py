@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from companion.errors import CompanionError
+from companion.virtual.hardware.boards.generic import Generic
 from companion.virtual.hardware.panel import Gc9a01
-from companion.virtual.hardware.wiring import Generic
 
 if TYPE_CHECKING:
     from PIL.Image import Image

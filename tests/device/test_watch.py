@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from companion.boards import board_names
 from companion.virtual.wearer import Wearer
-from shared_spec.settings import BOARDS
 
 NOON = 1_800_014_400  # 15 January 2027, UTC
 ONE_OF_EACH_SENSOR = ["t-watch-s3", "waveshare-s3-1.28", "m5stickc-plus"]
@@ -34,7 +34,7 @@ def wakes_a_second(sim, watch, seconds):
     return (sim.cpu.wakes - before) / seconds
 
 
-@pytest.mark.parametrize("board", BOARDS[:-1])
+@pytest.mark.parametrize("board", board_names()[:-1])
 def test_a_look_after_stillness_lights_the_screen_and_lowering_puts_it_out(started, board):
     sim, watch = started(board)
     heard = record(watch, "on_screen", "on_glance", "on_lower")
@@ -172,7 +172,7 @@ def test_unknown_axes_are_asked_for_and_not_guessed(started):
     assert look(sim, watch, still_s=1)
 
 
-@pytest.mark.parametrize("board", BOARDS)
+@pytest.mark.parametrize("board", board_names())
 def test_boards_are_detected_or_the_doubt_is_named(started, board):
     sim, watch = started(board, settings={"board": ""})
     if board in ("t-watch-2020-v1", "t-watch-2020-v3", "generic"):

@@ -5,7 +5,7 @@ from importlib import import_module
 import pytest
 
 from companion.link.setup.condense import _constants, condense
-from companion.link.setup.install import build_library
+from companion.link.setup.library import build_library
 from companion.link.setup.shorten import DOCUMENTED_MODULES, private_names, shorten
 from rigs.targets.compiled import device_sources, installed_source
 

@@ -5,13 +5,13 @@ from functools import partial
 
 import pytest
 
+from companion.boards import board_names
 from companion.errors import CompanionError
 from companion.link import connect
 from companion.link.setup import firmware
 from companion.link.setup.flash import write_firmware
-from companion.link.setup.install import build_library
+from companion.link.setup.library import build_library
 from rigs.line import glance_model
-from shared_spec.settings import BOARDS
 from tests.link.rom_loader import RomLoader, firmware_image
 
 S3_FILE = "ESP32_GENERIC_S3-SPIRAM_OCT-20260824-v1.29.0.bin"
@@ -112,4 +112,4 @@ def test_nothing_is_erased_unless_all_is_well(virtual_watch, companion, tmp_path
 
 
 def test_every_named_board_has_a_build():
-    assert set(firmware.BUILDS) == set(BOARDS) - {"generic"}
+    assert set(firmware.BUILDS) == set(board_names()) - {"generic"}

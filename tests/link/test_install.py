@@ -14,7 +14,7 @@ from mpremote.transport import TransportError
 from companion.errors import CompanionError
 from companion.link import connect
 from companion.link.package import main_file, released
-from companion.link.setup.install import build_library
+from companion.link.setup.library import build_library
 from companion.virtual.hardware import wiring
 from companion.virtual.wearer import Wearer
 from rigs.line import glance_model

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from companion.boards import board_names
 from companion.errors import CompanionError
 from companion.evaluation.currents import choose_currents
 from companion.evaluation.energy import OURS, Budget, Usage, estimate, our_usage, peer_usages, radio_s_a_day
@@ -14,7 +15,6 @@ from companion.recordings.recording import Recording
 from companion.recordings.store import write_recording
 from companion.virtual.wearer import Wearer
 from shared_spec.model_file import GLANCE
-from shared_spec.settings import BOARDS
 
 
 def test_a_day_by_hand():
@@ -27,7 +27,7 @@ def test_a_day_by_hand():
     assert draw.battery_days == pytest.approx(350 / 24 / draw.total_ma)
 
 
-@pytest.mark.parametrize("board", BOARDS)
+@pytest.mark.parametrize("board", board_names())
 def test_deep_sleep_saves_on_every_board_and_only_we_pay_for_the_radio(board):
     currents = choose_currents(board)
     assert estimate(Usage(60, deep_sleep_s=60), currents).total_ma < estimate(Usage(60), currents).total_ma

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-
 from companion.virtual.hardware.mpu6886 import Icm20689, Mpu6050, Mpu6500
 from companion.virtual.hardware.qmi8658 import Qmi8658
+
+from companion.boards import board_names
 from companion.virtual.hardware.wiring import BOARDS, IMUS
 from shared_spec.frame import GYRO_COUNTS_PER_DPS, RANGE_MG, RATE_HZ
-from shared_spec.settings import BOARDS as BOARD_NAMES
 
 WATCHES = [name for name in BOARDS if name != "generic"]
 SENSORS = [(name, None) for name in BOARDS] + [("t-watch-2020-v3", "bma456"), ("waveshare-s3-1.28", "qmi8658-6a")]
@@ -64,7 +64,7 @@ def wear(sim, watch, samples, accel_mg, gyro=None):
 
 
 def test_every_board_has_a_fake():
-    assert set(BOARDS) == set(BOARD_NAMES)
+    assert set(BOARDS) == set(board_names())
 
 
 @pytest.mark.parametrize(("board", "imu"), SENSORS)

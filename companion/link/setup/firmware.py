@@ -1,4 +1,4 @@
-"""Which MicroPython image a board takes, fetching it, and checking that a file is one."""
+"""Fetching a MicroPython image, and checking that a file is one."""
 
 import struct
 import urllib.request
@@ -20,25 +20,6 @@ _APPLICATION_AT = 0x10000
 
 
 @dataclass(frozen=True)
-class Build:
-    chip: str  # as esptool names it
-    name: str
-    baud: int = 460800
-
-
-BUILDS = {
-    "t-watch-2020-v1": Build("ESP32", "ESP32_GENERIC-SPIRAM"),
-    "t-watch-2020-v2": Build("ESP32", "ESP32_GENERIC-SPIRAM"),
-    "t-watch-2020-v3": Build("ESP32", "ESP32_GENERIC-SPIRAM"),
-    "t-watch-s3": Build("ESP32-S3", "ESP32_GENERIC_S3-SPIRAM_OCT"),
-    "waveshare-s3-1.28": Build("ESP32-S3", "ESP32_GENERIC_S3"),
-    "waveshare-s3-1.28-no-touch": Build("ESP32-S3", "ESP32_GENERIC_S3"),
-    "m5stickc-plus": Build("ESP32", "ESP32_GENERIC", baud=500000),  # its bridge cannot do 460800
-    "m5stickc-plus2": Build("ESP32", "ESP32_GENERIC-SPIRAM"),
-}
-
-
-@dataclass(frozen=True)
 class Image:
     name: str
     chip: str
@@ -50,13 +31,13 @@ def dotted(version: Sequence[int]) -> str:
     return ".".join(map(str, version))
 
 
-def generic_build(chip: str) -> Build:
-    return Build(chip, "ESP32_GENERIC" + chip.removeprefix("ESP32").replace("-", "_"))
+def generic_build(chip: str) -> str:
+    return "ESP32_GENERIC" + chip.removeprefix("ESP32").replace("-", "_")
 
 
-def fetch_image(build: Build) -> Image:
+def fetch_image(build: str) -> Image:
     """From the cache, or else from micropython.org."""
-    name = f"{build.name}-{_RELEASE_DATE}-v{dotted(MICROPYTHON_VERSION)}.bin"
+    name = f"{build}-{_RELEASE_DATE}-v{dotted(MICROPYTHON_VERSION)}.bin"
     cached = cache_folder("firmware") / name
     if not cached.exists():
         url = f"{DOWNLOADS_URL}/{name}"

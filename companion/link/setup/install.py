@@ -1,32 +1,103 @@
 """Putting the watch's code on a board, and saving and restoring everything else that is there."""
 
 import itertools
-import subprocess
-import tempfile
-import threading
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import mpy_cross
-
 from companion.errors import CompanionError
+from companion.link.connecting import connect, locate
 from companion.link.package import library_files, main_file, released
-from companion.link.setup.condense import MPY_OPTIONS, condense
+from companion.link.setup import Dialogue
 from companion.link.setup.firmware import MICROPYTHON_VERSION, dotted
-from companion.link.setup.repl import Repl
-from companion.link.setup.shorten import module_name
-from companion.link.setup.update import counter, settle, update
+from companion.link.setup.library import DETECTION, build_library
+from companion.link.setup.repl import Repl, open_repl
+from companion.link.setup.update import counter, replace, settle, update
 from companion.link.transfer import Progress
+from companion.link.usb import virtual_board
+from companion.link.zones import ZONE_SETTINGS
 from shared_spec import startup
+from shared_spec.settings import DATA_FOLDER
 
 MAIN = "/main.py"
 
 _PACKAGES = ("/lib/wristwake/", "/lib/shared_spec/")
 _MPY_FORMAT = 0x306  # 6.3, in the low ten bits of sys.implementation._mpy; the next four name the processor
 _PROCESSORS = {2: "x64", 10: "xtensawin", 11: "rv32imc"}
+
+
+@dataclass(frozen=True)
+class Installed:
+    board: str
+    release: str = ""  # empty if main.py was left alone, so that Wristwake may not be running
+    calibrated: bool = False
+    axes_confirmed: bool = False
+
+
+def install(
+    port: str | None, wiring: dict[str, Any], dialogue: Dialogue, restore: Path | None = None, keep_main: bool = False
+) -> Installed:
+    """`wiring` holds settings to store. Without "board" among them, it is detected or asked for."""
+    saved = read_backup(restore) if restore else {}
+    with locate(port, installed=False) as (name, _):
+        with open_repl(name) as repl:
+            processor_of(repl)  # refuses old firmware before any question
+            settle(repl)
+            outranking = _agree_to_restore(repl, saved, dialogue)
+            main = {} if keep_main else _agree_on_main(repl, saved, dialogue)
+            # A main.py changes with the library that it uses. A first one waits until the board has been named.
+            together = main if MAIN in repl.sizes and library_on_board(repl) else {}
+            with dialogue.progress("Installing") as on_progress:
+                install_program(repl, saved | together, outranking, on_progress)
+            board = wiring.get("board") or virtual_board(port) or dialogue.choose_board(board_candidates(repl))
+            store_settings(repl, wiring | {"board": board})
+            for path, content in main.items():
+                replace(repl, path, content)
+            forget_failed_starts(repl)
+        for kept in main.keys() - {MAIN}:
+            dialogue.tell(f"The earlier main.py is now {kept} on the board.")
+        return _start(name, board) if main else Installed(board)
+
+
+def _start(port: str, board: str) -> Installed:
+    with connect(port) as watch:
+        status, settings = watch.status(), watch.settings()
+        if status["problem"]:
+            raise CompanionError(f"Installed, but the watch says: {status['problem']}. Check --board and its pins.")
+        if any(settings.get(name) for name in ZONE_SETTINGS):
+            watch.set_clock()
+        else:
+            watch.set_time()
+        return Installed(board, watch.info.release, status["calibrated"], bool(settings["axes"]))
+
+
+def _agree_on_main(repl: Repl, saved: dict[str, bytes], dialogue: Dialogue) -> dict[str, bytes]:
+    """The files that make the stock main.py run; none if the maker keeps their own."""
+    present = saved.get(MAIN, repl.read(MAIN) if MAIN in repl.sizes else None)
+    own = None if present is None or is_stock_main(present) else present
+    if own is not None and not dialogue.agrees(
+        "The board has its own main.py. Replace it, and keep a copy on the board?"
+    ):
+        return {}
+    return main_files(own, repl.sizes.keys() | saved.keys())
+
+
+def _agree_to_restore(repl: Repl, saved: dict[str, bytes], dialogue: Dialogue) -> set[str]:
+    """Returns the stored models that have to go: a newer one would outrank a restored one, whatever its name."""
+    if not saved:
+        return set()
+    clashes = (saved.keys() & repl.sizes.keys()) - repl.holds(saved)
+    models = {path for path in repl.sizes if path.startswith(f"{DATA_FOLDER}/model-")} - saved.keys()
+    if MAIN in clashes and is_stock_main(repl.read(MAIN)):
+        clashes.remove(MAIN)
+    # Fresh firmware writes a boot.py of comments.
+    if "/boot.py" in clashes and all(line.strip()[:1] in b"#" for line in repl.read("/boot.py").splitlines()):
+        clashes.remove("/boot.py")
+    if clashes | models and not dialogue.agrees(f"Restoring replaces {', '.join(sorted(clashes | models))}. Go on?"):
+        raise CompanionError("Nothing was restored. Add --yes to replace those files, or leave out --restore.")
+    return models
 
 
 def processor_of(repl: Repl) -> str | None:
@@ -40,34 +111,6 @@ def processor_of(repl: Repl) -> str | None:
             "Run `companion flash` first."
         )
     return _PROCESSORS.get(mpy >> 10 & 15) if mpy & 0x3FF == _MPY_FORMAT else None
-
-
-def build_library(processor: str | None) -> dict[str, bytes]:
-    """Contents by path on the watch."""
-    parsing = threading.Lock()  # ast.parse is not thread-safe in Python 3.11
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
-
-        def build(name: str, source: Path) -> tuple[str, bytes]:
-            if not processor or source.suffix != ".py":
-                return f"/lib/{name}", source.read_bytes()
-            condensed = Path(scratch, name.replace("/", "-"))
-            output = condensed.with_suffix(".mpy")
-            try:
-                with parsing:
-                    text = condense(source.read_text(encoding="utf-8"), module_name(name))
-            except SyntaxError as error:
-                raise CompanionError(f"Cannot compile {source}. Correct it and try again.\n{error}") from error
-            condensed.write_text(text, encoding="utf-8")
-            # A traceback then shows the module's name, which the watch holds anyway.
-            words = [*MPY_OPTIONS, f"-march={processor}", "-s", module_name(name), "-o", str(output), str(condensed)]
-            compiler = mpy_cross.run(*words, stderr=subprocess.PIPE, text=True)
-            complaint = compiler.communicate()[1]
-            if compiler.returncode:
-                raise CompanionError(f"mpy-cross cannot compile {source}. Correct it and try again.\n{complaint}")
-            return f"/lib/{name.removesuffix('.py')}.mpy", output.read_bytes()
-
-        sources = library_files()
-        return dict(pool.map(build, sources, sources.values()))
 
 
 def install_program(
@@ -89,7 +132,7 @@ def library_on_board(repl: Repl) -> set[str]:
 
 def _library_paths() -> set[str]:
     sources = {f"/lib/{name}" for name in (*library_files(), *released()["library"])}
-    return sources | {path.removesuffix(".py") + ".mpy" for path in sources if path.endswith(".py")}
+    return sources | {DETECTION} | {path.removesuffix(".py") + ".mpy" for path in sources if path.endswith(".py")}
 
 
 def _compiled_by_us(path: str, content: bytes) -> bool:

@@ -5,7 +5,7 @@ Follows MicroPython's ports/esp32/machine_pin.h, and ESP-IDF's gpio.c, rtc_io.c,
 
 from shared_spec.portable import TYPE_CHECKING
 
-from .wiring import Generic
+from .boards.generic import Generic
 
 if TYPE_CHECKING:
     from collections.abc import Callable

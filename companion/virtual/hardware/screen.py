@@ -5,10 +5,10 @@ In light sleep a PWM counter stops (ESP-IDF's ledc.c), and an S3's pads float un
 
 from shared_spec.portable import TYPE_CHECKING, const
 
+from .boards.generic import Generic
 from .chip import Rules
 from .clock import Clock
 from .gpio import FULL_DUTY, Gpio
-from .wiring import Generic
 
 if TYPE_CHECKING:
     from typing import Any

@@ -1,4 +1,4 @@
-"""Wiring only: each board is one module with a function wire(board)."""
+"""Each board is one module: a comment that declares it, and a function wire(board)."""
 
 import machine
 
@@ -19,5 +19,5 @@ def open_board(name: str = "", **overrides: object) -> "Board":
     from wristwake.boards.wiring import assemble
 
     board = assemble(name, overrides)
-    unload("boards.wiring", "boards.detect", "drivers.touch", "deep_sleep", "stages")
+    unload("boards.wiring", "drivers.identities", "drivers.touch", "deep_sleep", "stages")
     return board

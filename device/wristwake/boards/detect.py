@@ -1,44 +1,32 @@
-"""Tells boards and sensors apart by the chips on their I2C buses."""
+"""Tells boards apart by the chips on their I2C buses, as each board's file declares them.
+
+The declarations are read as text. Importing every board would leave its names and its drivers' machine code behind.
+"""
 
 import os
 
 from machine import I2C, Pin
 
 from shared_spec.portable import TYPE_CHECKING
-from wristwake.boards.probe import is_t_watch_s3, open_soft, read_register
+from wristwake.boards.probe import open_soft, read_register
+from wristwake.drivers.touch import reset_touch
 
 if TYPE_CHECKING:
-    from wristwake.drivers.imu import Imu
+    from typing import Any
 
 
-# The boards that this one could be. No clock chip is needed: the T-Watch S3's is not supplied yet.
+# The boards that this one could be.
 def candidates() -> "list[str]":
-    if "ESP32S3" in os.uname().machine.replace("-", ""):
-        return ["t-watch-s3"] if is_t_watch_s3() else _waveshares()
-    i2c = open_soft(21, 22)
-    if read_register(i2c, 0x35, 0x03) == 0x41:  # an AXP202; of its three watches only the V2 has a haptic driver
-        return ["t-watch-2020-v2"] if _answers(i2c, 0x5A) else ["t-watch-2020-v1", "t-watch-2020-v3"]
-    if read_register(i2c, 0x68, 0x75) != 0x19:  # an MPU6886
-        return []
-    if _answers(i2c, 0x34):
-        return ["m5stickc-plus"] if read_register(i2c, 0x34, 0x03) == 0x03 else []
-    return ["m5stickc-plus2"] if _answers(i2c, 0x51) else ["m5stickc-plus2", "generic"]
-
-
-def _waveshares() -> "list[str]":
-    # An idle bus is high. A T-Watch S3's LoRa radio drives these two pins, and keeps 6 low.
-    if not all(Pin(pin, Pin.IN, Pin.PULL_UP).value() for pin in (6, 7)):
-        return []
-    i2c = open_soft(6, 7)
-    if 0x05 not in (read_register(i2c, 0x6B, 0x00), read_register(i2c, 0x6A, 0x00)):  # a QMI8658
-        return []
-    from wristwake.drivers.touch import reset_touch
-
-    reset_touch(13)  # it answers only just after a reset or a touch
-    if _answers(i2c, 0x15):
-        return ["waveshare-s3-1.28"]
-    Pin(13, Pin.IN, hold=False)  # here it is the maker's
-    return ["waveshare-s3-1.28-no-touch"]
+    chip = os.uname().machine.split()[-1].replace("-", "")
+    boards = [board for board in _declared().values() if board.get("chip", "").replace("-", "") == chip]
+    # Those whose own chips drive pins come first, so that no other's probe is tried against them.
+    boards.sort(key=lambda board: ("driven_pins" not in board, board["name"] == "generic", board["name"]))
+    names, driven = [], []
+    for board in boards:
+        if not any(pin in driven for pin in board["i2c"] + [board.get("reset_pin")]) and _fits(board):
+            names.append(board["name"])
+            driven += board.get("driven_pins", [])
+    return names
 
 
 def only_candidate() -> str:
@@ -49,31 +37,53 @@ def only_candidate() -> str:
     return names[0]
 
 
-def find_imu(i2c: I2C) -> "Imu":
-    for address in i2c.scan():
-        if address in (0x18, 0x19):
-            from wristwake.drivers.bma423 import Bma423
-
-            return Bma423(i2c, address)
-        if address in (0x6A, 0x6B):
-            from wristwake.drivers.qmi8658 import Qmi8658
-
-            return Qmi8658(i2c, address)
-        chip_id = i2c.readfrom_mem(address, 0x75, 1)[0] if address in (0x68, 0x69) else 0
-        if chip_id == 0x19:
-            from wristwake.drivers.mpu6886 import Mpu6886
-
-            return Mpu6886(i2c, address)
-        if chip_id in (0x68, 0x70, 0x98):  # modules sold as one may hold an MPU6500 or an ICM-20689
-            from wristwake.drivers.mpu6050 import Mpu6050
-
-            return Mpu6050(i2c, address)
-    raise OSError("no supported motion sensor answers; check the wiring and the settings sda_pin and scl_pin")
+# By name. Compiling drops comments, so `companion install` gathers them in a .txt file.
+def _declared() -> "dict[str, dict[str, Any]]":
+    folder = __file__.rsplit("/", 1)[0]
+    boards: dict[str, dict[str, Any]] = {}
+    for name in os.listdir(folder):
+        if name.endswith(".py") or name.endswith(".txt"):
+            with open(folder + "/" + name) as file:
+                _read(file, boards)
+    return boards
 
 
-def _answers(i2c: I2C, address: int) -> bool:
+# A name, and each line under [detection], is Python as well as TOML.
+def _read(file: "Any", boards: "dict[str, dict[str, Any]]") -> None:
+    section = None
+    for line in file:
+        if line.startswith("# ///"):
+            section, board = "" if line.split()[-1] == "board" else None, {}
+        elif section is not None and line.startswith("# ["):
+            section = line.split()[1]
+        elif (section == "[detection]" or (section == "" and line.startswith("# name"))) and "=" in line.split("#")[1]:
+            key, value = line[1:].split("=", 1)
+            board[key.strip()] = eval(value.strip())
+            boards[board["name"]] = board
+
+
+def _fits(board: "dict[str, Any]") -> bool:
+    # An idle bus is high. A line that is low belongs to some other chip.
+    if not all(Pin(pin, Pin.IN, Pin.PULL_UP).value() for pin in board["i2c"]):
+        return False
+    i2c = open_soft(*board["i2c"])
+    if "any_of" in board and not any(_answers(i2c, chip) for chip in board["any_of"]):
+        return False
+    if "reset_pin" in board:
+        reset_touch(board["reset_pin"])
+    fits = all(_answers(i2c, chip) for chip in board.get("all_of", ()))
+    fits = fits and not any(_answers(i2c, chip) for chip in board.get("none_of", ()))
+    if "reset_pin" in board:
+        Pin(board["reset_pin"], Pin.IN, hold=False)  # it may be the maker's
+    return fits
+
+
+# `chip` is an address alone, or with a register and the value that it holds.
+def _answers(i2c: I2C, chip: "list[int]") -> bool:
+    if len(chip) > 1:
+        return read_register(i2c, chip[0], chip[1]) == chip[2]
     try:
-        i2c.writeto(address, b"")
+        i2c.writeto(chip[0], b"")
         return True
     except OSError:
         return False

@@ -1,5 +1,26 @@
 """M5StickC Plus. Its axes on the wrist depend on the strap."""
 
+# /// board
+# name = "m5stickc-plus"
+# firmware = "ESP32_GENERIC"
+# baud = 500000  # its bridge cannot do 460800
+# buttons = ["front", "side", "power"]
+#
+# [detection]
+# chip = "ESP32"
+# i2c = [21, 22]
+# all_of = [[0x68, 0x75, 0x19], [0x34, 0x03, 0x03]]  # an MPU6886 and an AXP192
+#
+# [energy]
+# sensor = "mpu6886"
+# psram_mb = 0
+# battery_mah = 120
+# sleep_ma = 5
+# deep_sleep_ma = 4.2
+# lit_ma = 82
+# check_ms = 0  # motion wakes it
+# ///
+
 from wristwake.boards.wiring import Wiring
 from wristwake.drivers.axp192 import Axp192
 from wristwake.drivers.mpu6886 import Mpu6886

@@ -1,5 +1,25 @@
 """M5StickC Plus2. Its axes on the wrist depend on the strap, and its sensor has no interrupt line."""
 
+# /// board
+# name = "m5stickc-plus2"
+# firmware = "ESP32_GENERIC-SPIRAM"
+# buttons = ["front", "side", "power"]
+#
+# [detection]
+# chip = "ESP32"
+# i2c = [21, 22]
+# all_of = [[0x68, 0x75, 0x19]]  # an MPU6886
+# none_of = [[0x34], [0x35]]  # no power chip
+#
+# [energy]
+# sensor = "mpu6886"
+# psram_mb = 2
+# battery_mah = 200
+# sleep_ma = 1.8
+# deep_sleep_ma = 1
+# lit_ma = 82
+# ///
+
 from machine import Pin
 
 from wristwake.boards.wiring import Wiring

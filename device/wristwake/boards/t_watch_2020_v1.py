@@ -1,5 +1,25 @@
 """LilyGo T-Watch 2020 V1, and what the V2 and V3 have in common with it."""
 
+# /// board
+# name = "t-watch-2020-v1"
+# firmware = "ESP32_GENERIC-SPIRAM"
+# buttons = ["side"]
+#
+# [detection]
+# chip = "ESP32"
+# i2c = [21, 22]
+# all_of = [[0x35, 0x03, 0x41]]  # an AXP202
+# none_of = [[0x5A]]  # the V2's haptic driver
+#
+# [energy]
+# sensor = "bma423"
+# psram_mb = 8
+# battery_mah = 350
+# sleep_ma = 2.5
+# deep_sleep_ma = 1.7
+# lit_ma = 65
+# ///
+
 from wristwake.boards.wiring import Wiring
 from wristwake.drivers.axp202 import Axp202
 from wristwake.drivers.backlight import Backlight

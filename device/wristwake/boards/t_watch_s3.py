@@ -1,5 +1,25 @@
 """LilyGo T-Watch S3."""
 
+# /// board
+# name = "t-watch-s3"
+# firmware = "ESP32_GENERIC_S3-SPIRAM_OCT"
+# buttons = ["side"]
+#
+# [detection]
+# chip = "ESP32-S3"
+# i2c = [10, 11]
+# any_of = [[0x34, 0x03, 0x4A], [0x19, 0x00, 0x13], [0x19, 0x00, 0x16]]  # its AXP2101 or its sensor
+# driven_pins = [6, 7, 9]  # by its LoRa radio
+#
+# [energy]
+# sensor = "bma423"
+# psram_mb = 8
+# battery_mah = 470
+# sleep_ma = 2.38
+# deep_sleep_ma = 0.5
+# lit_ma = 67
+# ///
+
 from wristwake.boards.wiring import Wiring
 from wristwake.drivers.axp2101 import Axp2101
 from wristwake.drivers.backlight import Backlight

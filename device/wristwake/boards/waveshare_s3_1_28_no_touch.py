@@ -1,5 +1,26 @@
 """Waveshare ESP32-S3-LCD-1.28, and what the one with touch has in common with it. No source gives their axes."""
 
+# /// board
+# name = "waveshare-s3-1.28-no-touch"
+# firmware = "ESP32_GENERIC_S3"
+# reads_charger = true  # when no cell is plugged in
+#
+# [detection]
+# chip = "ESP32-S3"
+# i2c = [6, 7]
+# any_of = [[0x6B, 0x00, 0x05], [0x6A, 0x00, 0x05]]  # a QMI8658
+# reset_pin = 13  # the touch chip answers only just after a reset or a touch
+# none_of = [[0x15]]
+#
+# [energy]
+# sensor = "qmi8658"
+# psram_mb = 2
+# battery_mah = 400
+# sleep_ma = 2
+# deep_sleep_ma = 0.5
+# lit_ma = 75
+# ///
+
 from machine import SPI, Pin
 
 from wristwake.boards.probe import is_t_watch_s3

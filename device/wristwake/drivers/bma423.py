@@ -1,5 +1,12 @@
 """Bosch BMA423 and BMA456 accelerometers, without the vendor's feature blob."""
 
+# /// energy
+# accelerometer_ma = 0.014
+# gyroscope_ma = 0
+# frame_bytes = 6
+# drain_bytes = 9
+# ///
+
 from time import sleep_ms, sleep_us, ticks_diff, ticks_us  # type: ignore[attr-defined]
 
 from shared_spec.portable import TYPE_CHECKING, const

@@ -1,5 +1,12 @@
 """TDK MPU6886 accelerometer and gyroscope."""
 
+# /// energy
+# accelerometer_ma = 0.022
+# gyroscope_ma = 2.768
+# frame_bytes = 8
+# drain_bytes = 10
+# ///
+
 from time import sleep_ms  # type: ignore[attr-defined]
 
 from shared_spec.portable import TYPE_CHECKING, const, micropython

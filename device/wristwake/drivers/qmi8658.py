@@ -1,5 +1,12 @@
 """QST QMI8658 accelerometer and gyroscope. It samples at 21, 31.25 or 28.025 Hz, so its output is resampled."""
 
+# /// energy
+# accelerometer_ma = 0.042
+# gyroscope_ma = 0.708
+# frame_bytes = 5.04  # 6 bytes at 21 Hz
+# drain_bytes = 27
+# ///
+
 from array import array
 from time import sleep_ms, sleep_us, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 

@@ -85,9 +85,9 @@ def _bus(watch: "Any") -> "dict[str, Any]":
 
 
 def _registers(chip: "Any") -> "dict[str, str]":
-    from wristwake.drivers.registers import SAFE_REGISTERS
+    from wristwake.drivers.identities import SAFE_REGISTERS
 
-    unload("drivers.registers")
+    unload("drivers.identities")
     registers = SAFE_REGISTERS.get(chip.name) if chip else None
     if not registers:
         return {}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from companion.boards import board_or_plain
 from companion.link.setup.doctor.bench import Bench
 from companion.link.setup.doctor.checks import REPORT_IT, Check, judge, not_run
 from companion.link.setup.doctor.facts import PIN_WAKES, RESET_CAUSES
@@ -54,8 +55,9 @@ class Alone:
     def _has_battery(self, power: dict[str, Any]) -> bool:
         if power["battery_mv"] < NO_BATTERY_MV:
             return False
-        # The Waveshare's divider reads its charger when no cell is plugged in.
-        return not self._bench.watch.info.board.startswith("waveshare") or bool(self._tester.ask(Question.BATTERY))
+        return not board_or_plain(self._bench.watch.info.board).reads_charger or bool(
+            self._tester.ask(Question.BATTERY)
+        )
 
     def _reasons_not_to(self, wanted: list[str], power: dict[str, Any]) -> dict[str, str]:
         system, watch = self._system, self._bench.watch

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from companion.boards import board_or_plain
 from companion.errors import CompanionError
 from companion.link.session import LinkLost, Refused
 from companion.link.setup.calibration import Pose, Skipped, measure_axes
@@ -30,9 +31,8 @@ _PICTURE_QUESTIONS = {
 
 def button_names(board: str, pins: list[int]) -> list[str]:
     """In the order of the board's wiring."""
-    if board.startswith("m5stickc"):
-        return ["front", "side", "power"][: len(pins)]
-    return ["side" if board.startswith("t-watch") else "BOOT" if pin == 0 else f"GPIO{pin}" for pin in pins]
+    names = board_or_plain(board).buttons
+    return names[: len(pins)] + ["BOOT" if pin == 0 else f"GPIO{pin}" for pin in pins[len(names) :]]
 
 
 def try_picture(bench: Bench, tester: Tester, system: dict[str, Any]) -> Iterator[Check]:

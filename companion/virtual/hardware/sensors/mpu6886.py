@@ -6,10 +6,10 @@ Follows datasheet DS-000193, the MPU-6050's product specification, and Linux's `
 
 from shared_spec.portable import TYPE_CHECKING, const
 
-from .chip import Rules
-from .clock import Clock, Deadline
-from .imu import Imu
-from .motion import Motion
+from ..chip import Rules
+from ..clock import Clock, Deadline
+from ..imu import Imu
+from ..motion import Motion
 
 if TYPE_CHECKING:
     from typing import Any
@@ -204,3 +204,11 @@ class Icm20689(Mpu6500):
     name = "ICM-20689"
     reset_values = {_ID: 0x98, _POWER: 0x40}
     thirty_degrees = Mpu6886.thirty_degrees
+
+
+FAKES = {
+    "mpu6886": (Mpu6886, 0x68),
+    "mpu6050": (Mpu6050, 0x68),
+    "mpu6500": (Mpu6500, 0x68),
+    "icm20689": (Icm20689, 0x68),
+}

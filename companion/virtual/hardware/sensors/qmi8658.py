@@ -5,10 +5,10 @@ Follows the QMI8658A datasheet and SensorLib's `SensorQMI8658.cpp` (`writeComman
 
 from shared_spec.portable import TYPE_CHECKING, const
 
-from .chip import Rules
-from .clock import FAR_US, Clock, Deadline
-from .imu import Imu
-from .motion import Motion
+from ..chip import Rules
+from ..clock import FAR_US, Clock, Deadline
+from ..imu import Imu
+from ..motion import Motion
 
 if TYPE_CHECKING:
     from typing import Any
@@ -248,3 +248,6 @@ class Qmi8658(Imu):
             return 750
         code = self.registers[_ACCEL] & 15
         return _LOW_POWER_CURRENTS_UA[code - 12] if code >= 12 else 132
+
+
+FAKES = {"qmi8658": (Qmi8658, 0x6B), "qmi8658-6a": (Qmi8658, 0x6A)}

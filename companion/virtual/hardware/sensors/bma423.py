@@ -5,10 +5,10 @@ Follows datasheet BST-BMA423-DS000 and BMA456_SensorAPI's `bma4.c` and `bma4_def
 
 from shared_spec.portable import TYPE_CHECKING, const
 
-from .chip import Rules
-from .clock import Clock, Deadline
-from .imu import Imu
-from .motion import Motion
+from ..chip import Rules
+from ..clock import Clock, Deadline
+from ..imu import Imu
+from ..motion import Motion
 
 if TYPE_CHECKING:
     from typing import Any
@@ -206,3 +206,6 @@ class Bma456(Bma423):
     name = "BMA456"
     reset_values = Bma423.reset_values | {0x00: 0x16}
     data_mask = 0xFFFF
+
+
+FAKES = {"bma423": (Bma423, 0x19), "bma456": (Bma456, 0x19)}

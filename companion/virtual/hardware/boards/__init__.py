@@ -1,0 +1,1 @@
+"""One file for each board, written from its schematic and never from the watch's board file. Its FAKES names it."""
