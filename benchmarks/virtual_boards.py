@@ -92,7 +92,7 @@ def install_with_mpremote(watch):
     subprocess.run([sys.executable, "-m", "mpremote", "connect", watch.port, *copy], check=True, capture_output=True)
     watch.advance(5)
     with connect(watch.port) as remote:
-        axes = "" if watch.board.startswith("t-watch") else BOARDS[watch.board].axes.replace(" ", "")
+        axes = "" if BOARDS[watch.board].axes_built_in else BOARDS[watch.board].axes.replace(" ", "")
         remote.change_settings({"board": watch.board, "axes": axes})
     watch.reset()
     with connect(watch.port) as remote:

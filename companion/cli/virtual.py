@@ -1,9 +1,8 @@
 """`companion virtual`."""
 
 import signal
-import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,13 +12,6 @@ from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 from companion.files import refuse_overwrite
 from companion.recordings.options import ReadOptions
-
-if TYPE_CHECKING:
-    from companion.virtual.watch import VirtualWatch
-
-_LOOK_EVERY_S = 15
-_TURN_S = 60
-_REPORT_EVERY_S = 0.1
 
 
 @app.command()
@@ -44,6 +36,7 @@ def virtual(
 ) -> None:
     """Keep a virtual watch running, and print its port. Ctrl-C ends it, and its flash is then discarded."""
     from companion.recordings.read import read_recording
+    from companion.virtual.attending import attend
     from companion.virtual.factory import find_board
     from companion.virtual.picture import require_screen
     from companion.virtual.watch import MAX_SPEED, VirtualWatch
@@ -69,33 +62,6 @@ def virtual(
         if recording:
             watch.play(recording.accel_mg, recording.gyro, wait=False, hurry=False)
         try:
-            _attend(watch, wearer, png, float("inf") if seconds is None else watch.time_s + seconds)
+            attend(watch, wearer, png, float("inf") if seconds is None else watch.time_s + seconds, tell)
         except KeyboardInterrupt:
             tell("Stopped.")
-
-
-def _attend(watch: "VirtualWatch", scenario: str | None, png: Path | None, end_s: float) -> None:
-    """Keep the wearer moving, and tell what happens on the watch."""
-    from companion.virtual.wearer import Wearer
-
-    wearer, worn_until_s = Wearer(0), 0.0
-    lightings = watch.status()["lightings"]
-    told: set[str] = set()
-    while True:
-        finished = watch.time_s >= end_s
-        while scenario and worn_until_s < watch.time_s + 3 * _TURN_S:
-            turn = wearer.perform(scenario, _TURN_S, _LOOK_EVERY_S)
-            worn_until_s = watch.play(turn.accel_mg, turn.gyro, wait=False, hurry=False) + turn.duration_s
-        status = watch.status()
-        if status["lightings"] > lightings:
-            for on_s, _ in watch.screen_log()[lightings : status["lightings"]]:
-                tell(f"{on_s:9.1f} s  the screen lit")
-            lightings = status["lightings"]
-            if png:
-                watch.save_png(png, even_if_dark=True)
-        for problem in sorted({*status["broken_rules"], *status["crashes"]} - told):
-            tell(f"Warning: {problem}")
-            told.add(problem)
-        if finished:
-            return
-        time.sleep(_REPORT_EVERY_S)

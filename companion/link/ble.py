@@ -6,8 +6,8 @@ import sys
 import threading
 import time
 from collections.abc import Coroutine, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from contextlib import contextmanager, suppress
+from typing import Any, Self, TypeVar
 
 from bleak import BleakClient, BleakScanner
 from bleak.backends.device import BLEDevice
@@ -15,13 +15,9 @@ from bleak.backends.scanner import AdvertisementData
 from bleak.exc import BleakError
 
 from companion.errors import CompanionError
-from companion.link.remote import RemoteWatch
+from companion.link.remote import RemoteWatch, Virtual
 from companion.link.session import LinkLost, Session
-from companion.link.usb import virtual_board
 from shared_spec import ble, protocol
-
-if TYPE_CHECKING:
-    from companion.virtual.watch import VirtualWatch
 
 Result = TypeVar("Result")
 
@@ -200,7 +196,7 @@ class BleCarrier:
 
 @contextmanager
 def over_adapter(
-    adapter: Adapter, wanted: str | None, patience_s: float, virtual: "VirtualWatch | None" = None
+    adapter: Adapter, wanted: str | None, patience_s: float, virtual: Virtual | None = None
 ) -> Iterator[RemoteWatch]:
     carrier = BleCarrier(adapter, wanted, patience_s)
     try:
@@ -213,27 +209,3 @@ def over_adapter(
         yield RemoteWatch(session, hello, virtual)
     finally:
         carrier.close()
-
-
-@contextmanager
-def connect_ble(port: str | None, patience_s: float) -> Iterator[RemoteWatch]:
-    """`port` is a watch's name, id or address, or virtual:BOARD; None finds the watch."""
-    if port and (port.startswith(("/", "COM")) or "://" in port):
-        raise CompanionError(f"{port} is a serial port. With --ble, give --port a watch's name, such as WW-1a2b3.")
-    with ExitStack() as stack:
-        if board := virtual_board(port):
-            from companion.virtual.watch import VirtualWatch
-
-            try:
-                from companion.virtual.desktop_radio import VirtualAdapter
-            except ModuleNotFoundError as error:
-                raise CompanionError("A virtual watch's radio needs bumble. Install wristwake[virtual].") from error
-
-            virtual = stack.enter_context(VirtualWatch(board))
-            adapter = stack.enter_context(VirtualAdapter())
-            radio = adapter.bring_near(virtual)
-            radio.press_for_window()
-            adapter.pair(radio)
-            yield stack.enter_context(over_adapter(adapter, None, patience_s, virtual))
-        else:
-            yield stack.enter_context(over_adapter(stack.enter_context(Adapter()), port, patience_s))

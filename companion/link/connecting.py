@@ -4,16 +4,14 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import Any
 
 from companion.errors import CompanionError
-from companion.link.remote import RemoteWatch
+from companion.link.remote import RemoteWatch, Virtual
 from companion.link.session import GREETING, LinkLost, Session
 from companion.link.usb import SerialCarrier, find_port, open_port, virtual_board
 from shared_spec.protocol import MARK
-
-if TYPE_CHECKING:
-    from companion.virtual.watch import VirtualWatch
 
 PATIENCE_S = 15.0  # opening the port may reboot the watch, and uncompiled code takes seconds to start
 
@@ -22,12 +20,10 @@ _PADDING = 240 * MARK  # with the greeting, a little over 20 ms at 115200 baud
 
 
 @contextmanager
-def locate(port: str | None, **virtual_options: Any) -> Iterator[tuple[str, "VirtualWatch | None"]]:
+def locate(port: str | None, **virtual_options: Any) -> Iterator[tuple[str, Virtual | None]]:
     """A port that pyserial can open, and the virtual watch behind it if one had to be started."""
     if board := virtual_board(port):
-        from companion.virtual.watch import VirtualWatch
-
-        with VirtualWatch(board, **virtual_options) as virtual:
+        with _virtual_watches().start(board, **virtual_options) as virtual:
             yield virtual.port, virtual
     else:
         yield port or find_port(), None
@@ -36,15 +32,36 @@ def locate(port: str | None, **virtual_options: Any) -> Iterator[tuple[str, "Vir
 @contextmanager
 def connect(port: str | None = None, ble: bool = False, patience_s: float = PATIENCE_S) -> Iterator[RemoteWatch]:
     """`port` is a serial port, a pyserial URL or virtual:BOARD; None finds the watch."""
-    if ble:
-        from companion.link.ble import connect_ble
+    with _connect_ble(port, patience_s) if ble else _connect_serial(port, patience_s) as watch:
+        yield watch
 
-        with connect_ble(port, patience_s) as watch:
-            yield watch
-        return
+
+@contextmanager
+def _connect_serial(port: str | None, patience_s: float) -> Iterator[RemoteWatch]:
+    with locate(port) as (name, virtual), open_port(name) as transport:
+        yield greet_over_serial(SerialCarrier(transport), patience_s, virtual)
+
+
+@contextmanager
+def _connect_ble(port: str | None, patience_s: float) -> Iterator[RemoteWatch]:
+    """Here `port` is a watch's name, id or address, or virtual:BOARD."""
+    from companion.link.ble import Adapter, over_adapter
+
+    if port and (port.startswith(("/", "COM")) or "://" in port):
+        raise CompanionError(f"{port} is a serial port. With --ble, give --port a watch's name, such as WW-1a2b3.")
     with ExitStack() as stack:
-        name, virtual = stack.enter_context(locate(port))
-        yield greet_over_serial(SerialCarrier(stack.enter_context(open_port(name))), patience_s, virtual)
+        if board := virtual_board(port):
+            adapter, virtual = stack.enter_context(_virtual_watches().start_paired(board))
+            yield stack.enter_context(over_adapter(adapter, None, patience_s, virtual))
+        else:
+            yield stack.enter_context(over_adapter(stack.enter_context(Adapter()), port, patience_s))
+
+
+def _virtual_watches() -> ModuleType:
+    """The one import from a layer above this one."""
+    from companion.virtual import reaching
+
+    return reaching
 
 
 def wake(session: Session, patience_s: float, native_usb: bool) -> dict[str, Any] | None:
@@ -58,7 +75,7 @@ def wake(session: Session, patience_s: float, native_usb: bool) -> dict[str, Any
     return hello
 
 
-def greet_over_serial(carrier: SerialCarrier, patience_s: float, virtual: "VirtualWatch | None" = None) -> RemoteWatch:
+def greet_over_serial(carrier: SerialCarrier, patience_s: float, virtual: Virtual | None = None) -> RemoteWatch:
     session = Session(carrier)
     hello = wake(session, patience_s, carrier.native_usb)
     if not hello and GREETING in session.last_bytes:

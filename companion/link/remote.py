@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from companion.errors import CompanionError
 from companion.link import transfer
@@ -18,9 +18,6 @@ from companion.link.transfer import Progress
 from companion.link.zones import zone_settings
 from companion.models import Model
 from shared_spec import model_file, protocol
-
-if TYPE_CHECKING:
-    from companion.virtual.watch import VirtualWatch
 
 _MAX_CUE_BYTES = 200
 _KEEP_EVERY_S = 1.5
@@ -34,10 +31,21 @@ class WatchInfo:
     has_gyro: bool
 
 
+class Virtual(Protocol):
+    """What the link uses of a companion.virtual.watch.VirtualWatch."""
+
+    port: str
+    interpreter: str
+
+    def advance(self, seconds: float) -> None: ...
+    def play(self, accel_mg: Any) -> float: ...
+    def actor(self, wearer: Any, wrist: str) -> Any: ...
+
+
 class RemoteWatch:
     """Every method raises Refused with the watch's reason, or LinkLost."""
 
-    def __init__(self, session: Session, hello: dict[str, Any], virtual: "VirtualWatch | None" = None) -> None:
+    def __init__(self, session: Session, hello: dict[str, Any], virtual: Virtual | None = None) -> None:
         if hello["protocol"] != protocol.VERSION:
             raise CompanionError(
                 f"The watch runs Wristwake {hello['release']}, which speaks protocol {hello['protocol']}, and this "
@@ -90,6 +98,13 @@ class RemoteWatch:
     def set_clock(self, unix_s: float | None = None) -> None:
         """As `set_time`, but the zone stays."""
         self.session.request(protocol.SET_TIME, struct.pack("<I", round(time.time() if unix_s is None else unix_s)))
+
+    def erase_journal(self) -> None:
+        self.session.request(protocol.FIELD, b"erase journal")
+
+    def forget_bonds(self) -> None:
+        """Every paired computer then has to pair again."""
+        self.session.request(protocol.FIELD, b"forget bonds")
 
     def status(self) -> dict[str, Any]:
         return self.session.request_json(protocol.STATUS)

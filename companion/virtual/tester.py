@@ -10,6 +10,7 @@ from companion.link.setup.calibration import POSES
 from companion.link.setup.doctor.bench import Bench
 from companion.link.setup.doctor.tester import Question
 from companion.virtual.hardware.wiring import BOARDS
+from companion.virtual.watch import VirtualWatch
 from companion.virtual.wearer import Wearer
 from shared_spec.frame import ONE_G_MG, RATE_HZ
 
@@ -24,7 +25,7 @@ class VirtualTester:
     """With `agrees=False` it declines the offers to change the watch."""
 
     def __init__(self, bench: Bench, tell: Callable[[str], None] = lambda _: None, agrees: bool = True) -> None:
-        assert bench.virtual
+        assert isinstance(bench.virtual, VirtualWatch)
         self._bench, self._watch, self._tell, self._agrees = bench, bench.virtual, tell, agrees
         self._wiring = BOARDS[self._watch.board]
         self._prompt = ""

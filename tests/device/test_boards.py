@@ -2,6 +2,7 @@
 
 import pytest
 
+from companion.boards import board_names
 from companion.virtual.hardware.wiring import BOARDS
 from shared_spec import settings
 
@@ -27,7 +28,7 @@ def candidates(sim):
 
 
 def test_the_watch_and_the_virtual_watch_know_the_same_boards():
-    assert sorted(settings.BOARDS) == sorted(BOARDS)
+    assert sorted(board_names()) == sorted(BOARDS)
 
 
 @pytest.mark.parametrize("board", BOARDS)

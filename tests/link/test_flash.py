@@ -5,12 +5,13 @@ from functools import partial
 
 import pytest
 
-from companion.boards import board_names
+from companion.boards import board_names, find_board
 from companion.errors import CompanionError
 from companion.link import connect
 from companion.link.setup import firmware
 from companion.link.setup.flash import write_firmware
 from companion.link.setup.library import build_library
+from companion.virtual.hardware.wiring import BOARDS
 from rigs.line import glance_model
 from tests.link.rom_loader import RomLoader, firmware_image
 
@@ -111,5 +112,7 @@ def test_nothing_is_erased_unless_all_is_well(virtual_watch, companion, tmp_path
     assert not chip.erased and set(chip.flash) == {0x55}
 
 
-def test_every_named_board_has_a_build():
-    assert set(firmware.BUILDS) == set(board_names()) - {"generic"}
+@pytest.mark.parametrize("name", board_names()[:-1])
+def test_a_board_takes_the_build_that_its_fake_runs(name):
+    board = find_board(name)
+    assert board.firmware == BOARDS[name].build and board.chip.replace("-", "") == BOARDS[name].machine.split()[-1]

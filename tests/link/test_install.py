@@ -56,11 +56,11 @@ def test_a_blank_board_is_installed_and_catches_a_look(board, virtual_watch, com
     assert code == 0 and f" on {board}." in out, err
     assert ("Which board" in err) == (board in ("t-watch-2020-v1", "t-watch-2020-v3"))
     assert "companion doctor --full" in out
-    assert ("companion calibrate" in out) == (not board.startswith("t-watch"))
+    assert ("companion calibrate" in out) == (not wiring.BOARDS[board].axes_built_in)
     with connect(virtual.port) as watch:
         assert watch.status()["unix_s"]
         watch.change_settings(
-            {"axes": "" if board.startswith("t-watch") else wiring.BOARDS[board].axes.replace(" ", "")}
+            {"axes": "" if wiring.BOARDS[board].axes_built_in else wiring.BOARDS[board].axes.replace(" ", "")}
         )
     virtual.reset()
     assert catches_a_look(virtual)

@@ -12,7 +12,7 @@ from mpremote.transport_serial import SerialTransport
 
 from companion.errors import CompanionError
 from companion.link.package import library_files
-from companion.link.setup import install
+from companion.link.setup import install, library
 from companion.link.setup.repl import Repl
 from companion.link.setup.update import replace, settle
 
@@ -59,7 +59,8 @@ def board(micropython):
 @pytest.fixture(autouse=True)
 def few_modules(monkeypatch):
     """The cuts take time in proportion to the square of the library's size."""
-    monkeypatch.setattr(install, "library_files", lambda: {name: library_files()[name] for name in FEW})
+    for module in (install, library):
+        monkeypatch.setattr(module, "library_files", lambda: {name: library_files()[name] for name in FEW})
 
 
 def sources():

@@ -11,7 +11,6 @@ import pytest
 import serial
 from PIL import Image
 
-from benchmarks import virtual_week
 from companion.errors import CompanionError
 from companion.link import connect
 from companion.link.usb import open_port
@@ -19,6 +18,7 @@ from companion.virtual import interpreter
 from companion.virtual.hardware.wiring import BOARDS
 from companion.virtual.watch import VirtualWatch
 from companion.virtual.wearer import Wearer
+from rigs import mishaps
 
 WORN = Wearer(3).perform("desk", 75, look_every_s=15)
 
@@ -185,7 +185,7 @@ os.rename("part", "kept")
 
 
 def test_a_day_of_mishaps_in_short(micropython):
-    diary = virtual_week.wear("m5stickc-plus", days=3, turns_a_day=6, turn_s=40)
+    diary = mishaps.wear("m5stickc-plus", days=3, turns_a_day=6, turn_s=40)
     assert diary.recoveries == diary.mishaps == 18 and diary.outlived_hang
     assert diary.status["crashes"] + diary.status["broken_rules"] == [] and diary.status["resets"] == ["power"]
     assert {"i2c", "imu_restart", "overflow", "callback", "tick_wrap"} <= set(diary.counted)

@@ -43,6 +43,26 @@ POSES = (
 )
 
 
+def calibrate(watch: RemoteWatch, wait_for: Callable[[str], object], tell: Callable[[str], None]) -> str:
+    """Measure the axes and store them. `wait_for` returns once the wearer has followed an instruction."""
+
+    def strike(pose: Pose) -> None:
+        if watch.virtual:
+            tell(f"{pose.instruction}. (The virtual wearer does.)")
+            watch.virtual.play(pose.held_mg())
+        else:
+            wait_for(pose.instruction)
+
+    if problem := watch.status()["problem"]:
+        raise CompanionError(f"The watch says: {problem}. Run `companion doctor`.")
+    tell("The top of the text on the screen is 12 o'clock. If that is not so on your wrist, stop here and")
+    tell("turn the picture first, with `companion settings orientation=90` (or 180, 270).")
+    axes = measure_axes(watch, strike, tell)
+    watch.change_settings({"axes": axes})
+    watch.cue("Calibrated", 2)
+    return axes
+
+
 def measure_axes(watch: RemoteWatch, strike: Callable[[Pose], object], tell: Callable[[str], None]) -> str:
     """The `axes` setting, which is not stored. `strike` returns once the watch is in the pose."""
     axes_in_force, orientation = watch.status()["axes"], watch.settings()["orientation"]

@@ -17,13 +17,18 @@ if TYPE_CHECKING:
 
 # The boards that this one could be.
 def candidates() -> "list[str]":
-    chip = os.uname().machine.split()[-1].replace("-", "")
+    chip = os.uname().machine.split()[-1].replace("-", "")  # a build may add its package, as in ESP32-S3-FN8
+    chip = chip[:7] if chip[5:6].isalpha() and chip[6:7].isdigit() and chip[5] != "D" else "ESP32"
     boards = [board for board in _declared().values() if board.get("chip", "").replace("-", "") == chip]
     # Those whose own chips drive pins come first, so that no other's probe is tried against them.
     boards.sort(key=lambda board: ("driven_pins" not in board, board["name"] == "generic", board["name"]))
+    at_risk = [pin for board in boards for pin in board.get("driven_pins", ())]
     names, driven = [], []
     for board in boards:
-        if not any(pin in driven for pin in board["i2c"] + [board.get("reset_pin")]) and _fits(board):
+        if any(pin in driven for pin in board["i2c"] + [board.get("reset_pin")]):
+            continue
+        # An idle bus is high. A low line gives away a board that failed to answer its own probe.
+        if all(Pin(pin, Pin.IN, Pin.PULL_UP).value() for pin in board["i2c"] if pin in at_risk) and _fits(board):
             names.append(board["name"])
             driven += board.get("driven_pins", [])
     return names
@@ -59,13 +64,11 @@ def _read(file: "Any", boards: "dict[str, dict[str, Any]]") -> None:
         elif (section == "[detection]" or (section == "" and line.startswith("# name"))) and "=" in line.split("#")[1]:
             key, value = line[1:].split("=", 1)
             board[key.strip()] = eval(value.strip())
-            boards[board["name"]] = board
+            if section:
+                boards[board["name"]] = board
 
 
 def _fits(board: "dict[str, Any]") -> bool:
-    # An idle bus is high. A line that is low belongs to some other chip.
-    if not all(Pin(pin, Pin.IN, Pin.PULL_UP).value() for pin in board["i2c"]):
-        return False
     i2c = open_soft(*board["i2c"])
     if "any_of" in board and not any(_answers(i2c, chip) for chip in board["any_of"]):
         return False

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from companion.errors import CompanionError
 from companion.link.connecting import PATIENCE_S, connect, greet_over_serial
-from companion.link.remote import RemoteWatch
+from companion.link.remote import RemoteWatch, Virtual
 from companion.link.session import LinkLost
 from shared_spec import protocol
-
-if TYPE_CHECKING:
-    from companion.virtual.watch import VirtualWatch
 
 _TRY_S = 3.0
 
@@ -21,7 +18,7 @@ class Bench:
 
     watch: RemoteWatch
 
-    def __init__(self, port: str | None, ble: bool = False, virtual: "VirtualWatch | None" = None) -> None:
+    def __init__(self, port: str | None, ble: bool = False, virtual: Virtual | None = None) -> None:
         self.ble, self.virtual = ble, virtual
         self._port = port
         self._link = ExitStack()

@@ -1,0 +1,56 @@
+"""Settings as a person writes and reads them."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
+
+from companion.boards import board_names, find_board
+from companion.errors import CompanionError
+from companion.link.remote import RemoteWatch
+from companion.link.session import Refused
+from companion.link.zones import ZONE_SETTINGS
+from shared_spec import settings as spec
+
+
+def parse_change(change: str) -> tuple[str, Any]:
+    name, equals, text = (part.strip() for part in change.partition("="))
+    if not equals:
+        raise CompanionError(f"Write {change!r} as NAME=VALUE, such as sensitivity=60.")
+    name = name.replace("-", "_").lower()
+    value: Any = text
+    try:
+        if name in spec.DEFAULTS and text == "default":
+            value = spec.DEFAULTS[name]
+        elif name in spec.DEFAULTS and type(spec.DEFAULTS[name]) is int and text.removeprefix("-").isdecimal():
+            value = int(text)
+        spec.check(name, value)
+    except ValueError as error:
+        raise CompanionError(f"{error}. Nothing was changed.") from error
+    return name, value
+
+
+def clock_text(unix_s: int | None, values: dict[str, Any]) -> str | None:
+    if unix_s is None:
+        return None
+    changed = 0 < values["next_offset_at_min"] <= unix_s // 60
+    offset = timedelta(minutes=values["next_offset_min" if changed else "utc_offset_min"])
+    return datetime.fromtimestamp(unix_s, UTC).astimezone(timezone(offset)).isoformat()
+
+
+def apply_changes(watch: RemoteWatch, changes: dict[str, Any]) -> dict[str, Any]:
+    """Returns every setting."""
+    try:
+        return watch.change_settings(changes) if changes else watch.settings()
+    except Refused:
+        if changes.get("board"):  # the watch decides, as it may hold a board file of its own; but we can list ours
+            find_board(changes["board"])
+        raise
+
+
+def rows(values: dict[str, Any], changed: Collection[str]) -> Iterator[tuple[str, str, str]]:
+    """The name, value and allowed values of each setting that matters on this board."""
+    for name in spec.DEFAULTS:
+        wired_by_hand = values["board"] == "generic" or not name.endswith("_pin")
+        if name in values and (name in changed or (name not in ZONE_SETTINGS and wired_by_hand)):
+            allowed = f"one of {', '.join(board_names())}" if name == "board" else spec.allowed(name)
+            yield name, "default" if values[name] == "" else str(values[name]), allowed
