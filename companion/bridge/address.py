@@ -54,6 +54,13 @@ def parse_address(
     return BrokerAddress(host, port or _PORTS[url.scheme], username, password, tls)
 
 
+def read_password(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig").rstrip("\r\n")
+    except UnicodeError as error:
+        raise CompanionError(f"{path} is not UTF-8 text. Save the password in it as that.") from error
+
+
 def _tls_context(ca_file: Path | None, cert_file: Path | None, key_file: Path | None) -> ssl.SSLContext:
     if key_file and not cert_file:
         raise CompanionError("--key-file needs its certificate. Add --cert-file.")

@@ -11,7 +11,6 @@ import typer
 from companion.cli.app import app
 from companion.cli.options import Ble, Json, Port
 from companion.cli.terminal import print_json, tell
-from companion.errors import CompanionError
 
 if TYPE_CHECKING:
     from companion.link.stream import Event
@@ -37,13 +36,13 @@ def bridge(
     as_json: Json = False,
 ) -> None:
     """Publish glances, context and battery to an MQTT broker, until Ctrl-C."""
-    from companion.bridge.address import parse_address
+    from companion.bridge.address import parse_address, read_password
     from companion.bridge.publisher import Publisher
     from companion.bridge.relay import relay
     from companion.bridge.topics import Topics, check_prefix
     from companion.link import connect
 
-    password = _read_password(password_file) if password_file else os.environ.get(_PASSWORD_VARIABLE)
+    password = read_password(password_file) if password_file else os.environ.get(_PASSWORD_VARIABLE)
     address = parse_address(broker, username, password, ca_file, cert_file, key_file)
     prefixes = check_prefix(prefix, "--prefix"), check_prefix(discovery_prefix, "--discovery-prefix")
     if password and not address.tls:
@@ -67,10 +66,3 @@ def bridge(
         )
     except KeyboardInterrupt:
         tell("Stopped.")
-
-
-def _read_password(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig").rstrip("\r\n")
-    except UnicodeError as error:
-        raise CompanionError(f"{path} is not UTF-8 text. Save the password in it as that.") from error

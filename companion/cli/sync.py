@@ -1,11 +1,8 @@
 """`companion sync`."""
 
 import re
-from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
-from time import sleep
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,11 +11,7 @@ from companion.cli.options import Ble, Json, Port
 from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 
-if TYPE_CHECKING:
-    from companion.link import RemoteWatch
-
 _UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_RETRY_S = 1.0  # shorter than a periodic window
 
 
 def parse_interval_s(text: str) -> float:
@@ -39,52 +32,26 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Fetch the watch's logs and journal, retrain, and upload a model only if it is better."""
-    from companion.link import LinkLost, connect
+    from companion.field.syncing import keep_visiting, sync_once
+    from companion.link import RemoteWatch, connect
 
     every_s = parse_interval_s(every) if every is not None else None
     if folder.exists() and not folder.is_dir():
         raise CompanionError(f"{folder} is a file. Name a folder for the watch's data.")
-    last_trouble, has_worked = "", False
+
+    def visit(watch: RemoteWatch) -> None:
+        result = sync_once(watch, folder, person.strip(), train, tell if as_json else typer.echo, tell)
+        if as_json:
+            print_json(result)
+        elif not result["files"]:
+            typer.echo(f"Nothing new on watch {watch.info.id}.")
+
     try:
-        while True:
-            try:
-                with connect(port, ble) as watch:
-                    _visit(watch, folder, person.strip(), train, as_json)
-                last_trouble, has_worked, wait_s = "", True, every_s
-            except CompanionError as error:
-                # Until it has worked once, anything but absence is likelier a mistake than an outage.
-                absent = isinstance(error, LinkLost)
-                if every_s is None or not (absent or has_worked):
-                    raise
-                if str(error) != last_trouble:
-                    tell(f"{datetime.now():%H:%M} {'Waiting for the watch.' if absent else 'Skipped.'} {error}")
-                last_trouble, wait_s = str(error), _RETRY_S if absent else every_s
-            if wait_s is None:
-                return
-            sleep(wait_s)
+        if every_s:
+            keep_visiting(lambda: connect(port, ble), visit, every_s, tell)
+        else:
+            with connect(port, ble) as watch:
+                visit(watch)
     except KeyboardInterrupt:
         tell("Stopped. Whatever was not fetched is still on the watch.")
         raise typer.Exit(0 if every_s else 130) from None
-
-
-def _visit(watch: "RemoteWatch", folder: Path, person: str, train: bool, as_json: bool) -> None:
-    from companion.field.archive import Archive
-    from companion.field.collecting import collect
-    from companion.field.learning import improve
-
-    say = tell if as_json else typer.echo
-    archive = Archive(folder, watch.info.id)
-    files: list[dict[str, Any]] = []
-    for fetched in collect(watch, archive, person, lambda name, size: tell(f"Fetching {name}, {size / 1000:.0f} kB.")):
-        looks, recorded_s = len(fetched.recording.looks), fetched.recording.recorded_s
-        files.append({"file": str(fetched.path), "kind": fetched.kind, "recorded_s": recorded_s, "looks": looks})
-        inferred = "inferred " * (fetched.kind == "journal")
-        say(f"Saved {fetched.path}: {recorded_s:.0f} s, {looks} {inferred}look{'s' * (looks != 1)}.")
-    lessons = []
-    for lesson in improve(watch, archive) if train else ():
-        lessons.append(asdict(lesson))
-        say(f"{'Uploaded a new' if lesson.uploaded else 'Kept the'} {lesson.part} model. {lesson.outcome}")
-    if as_json:
-        print_json({"watch": watch.info.id, "wearer": archive.wearer, "files": files, "models": lessons})
-    elif not files:
-        say(f"Nothing new on watch {watch.info.id}.")

@@ -1,7 +1,7 @@
 """`companion upload`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,15 +9,6 @@ from companion.cli.app import app
 from companion.cli.options import Ble, Json, Port, Yes
 from companion.cli.terminal import ask, print_json, progress_bar, tell
 from companion.errors import CompanionError
-
-if TYPE_CHECKING:
-    from companion.link import RemoteWatch
-    from companion.models import Model
-
-
-def upload_with_progress(watch: "RemoteWatch", model: "Model") -> None:
-    with progress_bar("Uploading") as on_progress:
-        watch.upload(model, on_progress)
 
 
 @app.command()
@@ -36,14 +27,15 @@ def upload(
     if (model is None) != rollback:
         raise CompanionError("Give either a model file or --rollback.")
     new = read_model(model) if model else None
-    if new and (worse := {part: notes for part, notes in new.notes.items() if notes.get("worse")}):
-        for part, notes in worse.items():
-            tell(f"Training found this {part} model worse. {notes.get('comparison', '')}")
+    if new and (worse := [part for part in new.notes if new.verdict(part).worse]):
+        for part in worse:
+            tell(f"Training found this {part} model worse. {new.verdict(part).comparison}")
         if not ask("Upload it anyway?", yes):
             raise CompanionError("Nothing was uploaded. Record more and train again, or add --yes to send it anyway.")
     with connect(port, ble) as watch:
         if new:
-            upload_with_progress(watch, new)
+            with progress_bar("Uploading") as on_progress:
+                watch.upload(new, on_progress)
         else:
             watch.rollback()
         parts = watch.model_state()["parts"]

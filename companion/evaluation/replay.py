@@ -1,15 +1,20 @@
 """Everything that the watch would decide about a recording."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from companion.evaluation.energy import Usage, our_usage
+from companion.evaluation.energy import OURS, Usage, our_usage, peer_usages
 from companion.evaluation.sensing.replay import deep_sleeps, gyro_schedule
 from companion.models import Model
 from companion.parts.context.features import WINDOW_S
 from companion.parts.context.follow import follow
 from companion.parts.glance.detect import detect
+from companion.recordings.labels import without_label_files
+from companion.recordings.options import ReadOptions
+from companion.recordings.read import iter_recordings
 from companion.recordings.recording import Recording
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 from wristwake.context import USES_GYRO
@@ -37,6 +42,17 @@ def replay_and_count(
     }
     asleep_s = float(np.diff(deep_sleeps(recording, timeline)).sum())
     return result, our_usage(recording, detection, WINDOW_S * float(np.sum(gyro_on)), asleep_s)
+
+
+def replay_files(
+    paths: list[Path], options: ReadOptions, model: Model, sensitivity: int, timeout_s: float
+) -> Iterator[tuple[dict[str, Any], dict[str, Usage]]]:
+    """Each recording's line of `replay --json`, but for the energy, and what the watch and each peer would use."""
+    for path in without_label_files(paths):
+        for recording in iter_recordings(path, options):
+            whose = {"file": str(path / recording.name if path.is_dir() else path), "person": recording.person}
+            result, ours = replay_and_count(recording, model, sensitivity, timeout_s)
+            yield whose | result, {OURS: ours} | peer_usages(recording, timeout_s)
 
 
 def describe(result: dict[str, Any]) -> list[str]:

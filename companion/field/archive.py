@@ -44,6 +44,10 @@ class Archive:
         name = file_name(wearer or "unnamed")
         return self.folder / (f"_{name}" if name.lower() in ("originals", "sync.json") else name)
 
+    def has_recordings(self) -> bool:
+        """Of the present wearer."""
+        return any(self.wearer_folder(self.wearer).rglob("*.csv"))
+
     def partial_path(self, name: str) -> Path:
         """Where an interrupted download waits."""
         return self.folder / "originals" / f".{file_name(name)}.partial"

@@ -1,5 +1,8 @@
 """Turns a watch's journal into a recording with one run for each telling moment, and infers its labels."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from companion.recordings.placing import angle_deg
@@ -19,6 +22,8 @@ _HELD_SAMPLES = 10
 _LEAST_LEAD_SAMPLES = 25
 _LEAST_TURN_DEG = 20
 _READABLE_WITHIN_DEG = 35
+_LEAD_SAMPLES = 40 * RATE_HZ
+_OPENING_SAMPLES = 20
 
 
 def read_journal(data: bytes, name: str = "") -> Recording:
@@ -48,6 +53,27 @@ def read_journal(data: bytes, name: str = "") -> Recording:
     recording.accel_mg = np.concatenate([recording.accel_mg, *kept])
     recording.run_starts = recording.run_starts or [(0, 0.0)]
     return recording
+
+
+def is_journal(recording: Recording) -> bool:
+    """A journal's labels name the kind of each moment."""
+    return any(span.name in KINDS.values() for span in recording.scenarios)
+
+
+def moments(journal: Recording) -> Iterator[Recording]:
+    """One by one, so that each stays on its side of a training's split as the journal grows."""
+    for run, start_s in journal.runs():
+        motion = journal.accel_mg[run]
+        # The detector also weighs the last half minute, which the journal lacks. More of the opening stands in for it.
+        lead = np.pad(motion[:_OPENING_SAMPLES], ((_LEAD_SAMPLES, 0), (0, 0)), "reflect")[:_LEAD_SAMPLES]
+        later_s = _LEAD_SAMPLES / RATE_HZ - start_s
+        looks = [
+            replace(look, in_view_s=look.in_view_s + later_s, until_s=look.until_s + later_s)
+            for look in journal.looks
+            if start_s <= look.in_view_s < start_s + len(motion) / RATE_HZ
+        ]
+        moment = Recording("", np.concatenate([lead, motion]), looks=looks, all_looks_labelled=not looks)
+        yield replace(moment, person=journal.person, dataset=journal.dataset)
 
 
 def came_into_view(motion: Samples) -> int | None:

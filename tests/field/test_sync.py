@@ -1,19 +1,21 @@
 import json
 import shutil
+import subprocess
+import sys
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from companion.cli import sync as command
 from companion.errors import CompanionError
-from companion.field import learning
+from companion.field import learning, syncing
 from companion.field.archive import Archive
 from companion.field.collecting import collect
+from companion.field.journal import is_journal
 from companion.link import LinkLost, connect, remote
 from companion.models import Model, load_model
 from companion.recordings.read import read_recordings
+from companion.training.glance import GlanceLearner
 from companion.training.glance.comparing import tally
 from companion.virtual.wearer import Wearer
 from rigs.field_cuts import EARLIER, FIXTURES, stored_files
@@ -51,11 +53,31 @@ def test_presses_teach_the_watch_a_look_that_it_missed(virtual_watch, companion,
 @pytest.mark.parametrize(("enough", "better"), [(2, True), (2, False), (3, True)])
 def test_only_enough_data_and_a_better_model_lead_to_an_upload(joined, tmp_path, monkeypatch, enough, better):
     model = Model(glance_model(3).tables, {"glance": {"better": better, "comparison": "Compared."}})
-    monkeypatch.setattr(learning, "LEARNERS", [replace(learning.LEARNERS[0], enough=enough, train=lambda *_: model)])
+    learner = type("Ready", (GlanceLearner,), {"enough": enough, "train": lambda *_: model})()
+    monkeypatch.setattr(learning, "LEARNERS", [(learner, True)])
     watch, archive = joined(files=stored_files())[2].connect(), Archive(tmp_path, "w")
     list(collect(watch, archive))
     [lesson] = learning.improve(watch, archive)
     assert lesson.uploaded == watch.model_state()["parts"]["glance"]["uploaded"] == (better and enough == 2)
+
+
+def test_a_journal_is_known_by_its_labels_wherever_it_is_kept(joined, tmp_path):
+    watch, archive = joined(files=stored_files())[2].connect(), Archive(tmp_path, "w")
+    kinds = {fetched.kind: fetched.path for fetched in collect(watch, archive)}
+    logs, journal = kinds["logs"].parent, kinds["journal"].parent
+    before = list(learning.improve(watch, archive))
+    logs.rename(logs.with_name("swap"))
+    journal.rename(logs)
+    logs.with_name("swap").rename(journal)
+    assert list(learning.improve(watch, archive)) == before
+    assert [is_journal(each) for folder in (logs, journal) for each in read_recordings(folder)[:1]] == [True, False]
+
+
+@pytest.mark.parametrize(("module", "heavy"), [("syncing", "numba sklearn"), ("learning", "numba sklearn")])
+def test_a_sync_with_nothing_new_imports_nothing_heavy(module, heavy):
+    script = f"import sys, companion.field.{module}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not set(heavy.split()) & set(loaded.split())
 
 
 def test_a_context_recorded_offline_is_learned(virtual_watch, companion):
@@ -124,7 +146,7 @@ def test_every_rides_out_an_absent_watch(virtual_watch, companion, monkeypatch):
             raise KeyboardInterrupt
 
     monkeypatch.setattr("companion.link.connecting.find_port", find)
-    monkeypatch.setattr(command, "sleep", wait)
+    monkeypatch.setattr(syncing, "sleep", wait)
     code, out, err = companion("sync", "--every", "30m")
     assert (code, waits, out.count("Nothing new"), err.count("Waiting")) == (0, [1, 1, 1800, 1, 1800], 2, 2)
 
