@@ -25,16 +25,16 @@ from shared_spec.settings import PATH
 RELEASE = Path(__file__).parent / "fixtures/release-0.1.0"
 NAMES, STORED = (json.loads((RELEASE / name).read_text()) for name in ("names.json", "stored.json"))
 
-# Each program's board, and what it prints for a look.
+# Each program's board, and what it prints. A T-Watch S3 has no console on its battery.
 WATCH_PROGRAMS = {
     "callbacks": ("t-watch-2020-v1", "glance"),
     "detector_alone": ("generic", "screen on"),
     "generic_board": ("generic", "screen on"),
-    "on_context": ("t-watch-s3", "now "),
-    "own_face": ("t-watch-s3", ""),
+    "on_context": ("t-watch-2020-v3", "now "),
+    "own_face": ("t-watch-2020-v3", ""),
     "own_loop": ("m5stickc-plus2", "lit"),
     "own_sensor": ("generic", "outdoors,0,0,"),
-    "sensing_1": ("t-watch-s3", ""),
+    "sensing_1": ("waveshare-s3-1.28", ""),
     "sensing_2": ("generic", ""),
     "watch_api_1": ("m5stickc-plus", "glance"),
     "with_asyncio": ("waveshare-s3-1.28", "look 1"),
