@@ -32,9 +32,9 @@ def check(changes: "dict[str, Any]") -> None:
     for name, value in changes.items():
         spec.check(name, value)
     if changes.get("board"):
-        module = changes["board"].replace("-", "_").replace(".", "_")
-        files = [name.split(".")[0] for name in os.listdir(__file__.rsplit("/", 1)[0] + "/boards")]
-        if module not in files or module in ["__init__", "board", "detect", "probe", "wiring"]:
+        from wristwake.boards.detect import check as has_board_file
+
+        if not has_board_file(changes["board"]):
             raise spec.SettingError("board must be the name of a file in wristwake/boards, not %r" % changes["board"])
 
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companion.link.setup.doctor.checks import Check
+from companion.link.setup.doctor.report import Check
 from companion.link.setup.doctor.report import Report
 
 ROOT = Path(__file__).parents[2]

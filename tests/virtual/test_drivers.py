@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from companion.virtual.hardware.mpu6886 import Icm20689, Mpu6050, Mpu6500
-from companion.virtual.hardware.qmi8658 import Qmi8658
 
 from companion.boards import board_names
+from companion.virtual.hardware.sensors.mpu6886 import Icm20689, Mpu6050, Mpu6500
+from companion.virtual.hardware.sensors.qmi8658 import Qmi8658
 from companion.virtual.hardware.wiring import BOARDS, IMUS
 from shared_spec.frame import GYRO_COUNTS_PER_DPS, RANGE_MG, RATE_HZ
 

@@ -226,7 +226,7 @@ def test_micropython_on_path_comes_first(micropython, monkeypatch, tmp_path):
 def test_mistakes_are_named(virtual_watch):
     watch = virtual_watch("generic", installed=False)
     for mistake, cause in [
-        (lambda: VirtualWatch("pinetime"), "Choose one of t-watch"),
+        (lambda: VirtualWatch("pinetime"), "Choose one of .*t-watch"),
         (lambda: watch.play([1, 2, 3]), "rows of x, y and z"),
         (lambda: watch.play([[1, 2, float("nan")]]), "not a number"),
         (lambda: watch.press("crown"), "It has boot"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from companion.link.setup.doctor.bench import Bench
-from companion.link.setup.doctor.checks import Check, judge
+from companion.link.setup.doctor.report import Check, judge
 from shared_spec.ble import START_BLOCK_BYTES, START_FREE_BYTES
 
 _LEAST_HEAP_BYTES = 40_000  # a model takes three times its size while it is stored

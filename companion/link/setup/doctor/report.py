@@ -4,9 +4,11 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from companion.link.setup.doctor.checks import Check
+Verdict = Literal["ok", "warn", "fail", "not run"]
+
+REPORT_IT = "Please send us this report."
 
 _VERDICT_COLUMNS = 9
 _NAME_COLUMNS = 23
@@ -15,6 +17,24 @@ _IDENTIFYING = (
     r"\w+://\S+|(?<![\w/])/(?:dev|home|Users|tmp|var|mnt)/\S+|\b[A-Z]:\\\S+|\bWW-\w+"
     r"|\b(?:[0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}\b|\b[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4,12}){4}\b"
 )
+
+
+@dataclass(frozen=True)
+class Check:
+    """One line of the report."""
+
+    name: str
+    verdict: Verdict
+    found: str
+    fix: str = ""
+
+
+def judge(name: str, good: object, found: str, fix: str, otherwise: Verdict = "fail") -> Check:
+    return Check(name, "ok", found) if good else Check(name, otherwise, found, fix)
+
+
+def not_run(name: str, why: str) -> Check:
+    return Check(name, "not run", why)
 
 
 @dataclass

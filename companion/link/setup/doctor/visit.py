@@ -8,7 +8,7 @@ from companion.errors import CompanionError
 from companion.link.connecting import locate
 from companion.link.session import Refused
 from companion.link.setup.doctor.bench import Bench
-from companion.link.setup.doctor.checks import Check, not_run
+from companion.link.setup.doctor.report import Check, not_run
 from companion.link.setup.doctor.facts import gather_facts
 from companion.link.setup.doctor.guided import STEPS, guide
 from companion.link.setup.doctor.health import examine
