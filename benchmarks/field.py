@@ -24,7 +24,7 @@ from rigs.field_logs import pack_log
 from rigs.fuzzers import field as fuzzing
 from rigs.streaming import stream_for
 from shared_spec.frame import RATE_HZ
-from wristwake.recorder import KEPT_FREE_BYTES
+from shared_spec.log_file import KEPT_FREE_BYTES
 
 HOUR_SAMPLES = 3600 * RATE_HZ
 

@@ -9,18 +9,18 @@ import sys
 from companion.models import load_model
 from rigs.probes import link as probes
 from rigs.targets.interpreters import run_unix
-from shared_spec import model_file
 from shared_spec.model_file import CONTEXT, GLANCE
+from shared_spec.model_packing import pack
 
 
 def main(inputs="1000000"):
     def model(seed, *kinds):
-        return model_file.pack({kind: random.Random(seed + kind).randbytes(6100) for kind in kinds})
+        return pack({kind: random.Random(seed + kind).randbytes(6100) for kind in kinds})
 
     rollback = b""
     steps = [model(0, GLANCE, CONTEXT), rollback, rollback, model(10, GLANCE), model(20, CONTEXT), rollback]
     print("Model at boot after each power cut:", run_unix(probes.power_cuts, steps))
-    print(f"{inputs} fuzzed inputs:", run_unix(probes.fuzz, [inputs.encode(), model_file.pack(load_model().tables)]))
+    print(f"{inputs} fuzzed inputs:", run_unix(probes.fuzz, [inputs.encode(), pack(load_model().tables)]))
 
 
 if __name__ == "__main__":

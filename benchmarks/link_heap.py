@@ -10,6 +10,7 @@ from companion.models import Model
 from rigs.context_models import random_model, table_of
 from rigs.targets.link_peak import live_bytes, retrained_model
 from shared_spec import model_file
+from shared_spec.model_packing import pack
 
 
 def largest_model():
@@ -21,7 +22,7 @@ def largest_model():
 def main(board="m5stickc-plus"):
     usual, largest = retrained_model(), largest_model()
     columns = {
-        f"{len(model_file.pack(model.tables)):,}-byte model, MTU {mtu}": live_bytes(board, model, mtu)
+        f"{len(pack(model.tables)):,}-byte model, MTU {mtu}": live_bytes(board, model, mtu)
         for model, mtu in ((usual, 247), (usual, 23), (largest, 247))
     }
     stages = next(iter(columns.values()))

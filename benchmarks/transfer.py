@@ -14,6 +14,7 @@ from companion.virtual.simulation import Simulation
 from companion.virtual.watch import VirtualWatch
 from rigs.line import Line
 from shared_spec import model_file
+from shared_spec.model_packing import pack
 
 MODEL_BYTES = 12 * 1024
 BYTE_S = 10 / 115200
@@ -69,8 +70,8 @@ class Radio:
 def model_of_12_kb():
     """The shipped glance table, and noise for the rest."""
     glance = load_model().tables[model_file.GLANCE]
-    rest = MODEL_BYTES - len(model_file.pack({model_file.GLANCE: glance})) - 4
-    return model_file.pack({model_file.GLANCE: glance, model_file.NOTES: random.Random(1).randbytes(rest)})
+    rest = MODEL_BYTES - len(pack({model_file.GLANCE: glance})) - 4
+    return pack({model_file.GLANCE: glance, model_file.NOTES: random.Random(1).randbytes(rest)})
 
 
 def time_upload(data, window_bytes, uplink, downlink):

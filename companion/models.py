@@ -9,6 +9,8 @@ import wristwake
 from companion.errors import CompanionError
 from companion.files import write_atomically
 from shared_spec import model_file
+from shared_spec.model_layout import unpack
+from shared_spec.model_packing import pack
 
 SHIPPED_FOLDER = Path(wristwake.__file__).parent / "defaults"
 
@@ -57,14 +59,14 @@ class Model:
 
     def save(self, path: Path) -> None:
         notes = {model_file.NOTES: json.dumps(self.notes, sort_keys=True).encode()} if self.notes else {}
-        write_atomically(path, model_file.pack(self.tables | notes))
+        write_atomically(path, pack(self.tables | notes))
 
 
 def read_model(path: Path, needed: int | None = None) -> Model:
     """Only the parts that the file holds. A file without the `needed` kind of table is refused."""
     try:
         model_file.check_size(path.stat().st_size)
-        tables = {kind: bytes(table) for kind, table in model_file.unpack(path.read_bytes()).items()}
+        tables = {kind: bytes(table) for kind, table in unpack(path.read_bytes()).items()}
         notes = json.loads(tables.pop(model_file.NOTES, b"{}"))
         if not isinstance(notes, dict) or not all(map(_are_notes, notes.values())):
             raise model_file.ModelError("its notes are damaged")

@@ -11,3 +11,4 @@ SAMPLE_MS = const(40)
 ONE_G_MG = const(1000)
 RANGE_MG = const(4000)
 GYRO_COUNTS_PER_DPS = const(16)
+COUNT_MASK = const(0x1FFFFFFF)  # a count of samples wraps here, so that it stays a small integer

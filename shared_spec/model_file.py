@@ -21,18 +21,3 @@ class ModelError(ValueError):
 def check_size(size_bytes: int) -> None:
     if size_bytes > MAX_FILE_BYTES:
         raise ModelError("the model has %d bytes and the limit is %d" % (size_bytes, MAX_FILE_BYTES))
-
-
-def pack(tables: "dict[int, bytes]") -> bytes:
-    from shared_spec.model_packing import packed
-
-    return b"".join(packed({kind: len(tables[kind]) for kind in tables}, lambda kind: (tables[kind],)))
-
-
-# Returns views into data, by kind.
-def unpack(data: "bytes | bytearray") -> "dict[int, memoryview]":
-    from io import BytesIO
-
-    from shared_spec.model_layout import locate
-
-    return {kind: memoryview(data)[at : at + length] for kind, (at, length) in locate(BytesIO(data)).items()}

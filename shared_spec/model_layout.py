@@ -6,6 +6,7 @@ Each table: kind u16, size u16, then its bytes, padded to a multiple of four so 
 
 import struct
 from binascii import crc32
+from io import BytesIO
 
 from shared_spec.frame import RATE_HZ
 from shared_spec.model_file import GLANCE, HEADER_BYTES, NOTES, PART_NAMES, VERSION, ModelError, check_size
@@ -13,13 +14,13 @@ from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-    from typing import Any
+    from typing import BinaryIO
 
 MAGIC = b"WWMD"
 _PIECE_BYTES = const(128)
 
 
-def pieces(file: "Any", start: int, length: int) -> "Iterator[bytes]":
+def pieces(file: "BinaryIO", start: int, length: int) -> "Iterator[bytes]":
     file.seek(start)
     for done in range(0, length, _PIECE_BYTES):
         yield file.read(min(_PIECE_BYTES, length - done))
@@ -33,7 +34,7 @@ def checksum_of(parts: "Iterable[bytes]") -> int:
 
 
 # Checks an open file, and returns each table's offset and length. Each part checks the inside of its own table.
-def locate(file: "Any") -> "dict[int, tuple[int, int]]":
+def locate(file: "BinaryIO") -> "dict[int, tuple[int, int]]":
     length = file.seek(0, 2)
     check_size(length)
     file.seek(0)
@@ -61,3 +62,8 @@ def locate(file: "Any") -> "dict[int, tuple[int, int]]":
     if not any(kind in tables for kind in PART_NAMES):
         raise ModelError("the model holds no table")
     return tables
+
+
+# Returns views into data, by kind.
+def unpack(data: "bytes | bytearray") -> "dict[int, memoryview]":
+    return {kind: memoryview(data)[at : at + length] for kind, (at, length) in locate(BytesIO(data)).items()}

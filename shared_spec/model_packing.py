@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
 
+def pack(tables: "dict[int, bytes]") -> bytes:
+    return b"".join(packed({kind: len(tables[kind]) for kind in tables}, lambda kind: (tables[kind],)))
+
+
 # The file piece by piece, so that a watch need not hold it. `read(kind)` gives a table's pieces, and is called twice.
 def packed(sizes: "dict[int, int]", read: "Callable[[int], Iterable[bytes]]") -> "Iterator[bytes]":
     size = HEADER_BYTES + sum(4 + length + -length % 4 for length in sizes.values())

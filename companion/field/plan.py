@@ -11,7 +11,7 @@ from companion.link import RemoteWatch
 from companion.recordings.sequences import LOWER_S, RAISE_S, Sequence
 from shared_spec import protocol
 from shared_spec.frame import RATE_HZ
-from wristwake.recorder import KEPT_FREE_BYTES, PLAN_VERSION
+from shared_spec.log_file import KEPT_FREE_BYTES, PLAN_VERSION
 
 ACCEL_BYTES_AN_HOUR = 350_000
 WITH_GYRO_BYTES_AN_HOUR = 750_000

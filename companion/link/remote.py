@@ -18,6 +18,8 @@ from companion.link.transfer import Progress
 from companion.link.zones import zone_settings
 from companion.models import Model
 from shared_spec import model_file, protocol
+from shared_spec.model_layout import unpack
+from shared_spec.model_packing import pack
 
 _MAX_CUE_BYTES = 200
 _KEEP_EVERY_S = 1.5
@@ -59,7 +61,7 @@ class RemoteWatch:
 
     def upload(self, model: Model, on_progress: Progress | None = None) -> None:
         """Put the model's parts in force, all or none. The watch keeps its other parts; the notes stay here."""
-        self.upload_file(model_file.pack(model.tables), on_progress)
+        self.upload_file(pack(model.tables), on_progress)
 
     def upload_file(self, data: bytes, on_progress: Progress | None = None) -> None:
         """As `upload`, for a model file's bytes, which only the watch checks."""
@@ -79,7 +81,7 @@ class RemoteWatch:
     def read_model(self) -> Model:
         """The tables in force, uploaded or shipped."""
         parts = self.model_state()["parts"]
-        files = {name: model_file.unpack(self.download(name)) for name in {part["file"] for part in parts.values()}}
+        files = {name: unpack(self.download(name)) for name in {part["file"] for part in parts.values()}}
         kinds = {name: kind for kind, name in model_file.PART_NAMES.items()}
         return Model({kinds[name]: bytes(files[part["file"]][kinds[name]]) for name, part in parts.items()})
 

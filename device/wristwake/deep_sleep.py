@@ -12,6 +12,7 @@ import machine
 from machine import I2C, Pin
 
 from shared_spec.portable import TYPE_CHECKING, const
+from wristwake.drivers.imu import FOR_ALL
 
 if TYPE_CHECKING:
     from wristwake.watch import Watch
@@ -30,7 +31,7 @@ _FIRST_INPUT_ONLY = const(34)  # on a classic ESP32; these have no resistors
 
 def enter(watch: "Watch") -> None:
     board, imu = watch.board, watch.imu
-    imu.set_gyro(False)
+    imu.ask_gyro(FOR_ALL, False)
     watch.darken()
     button = board.button_numbers[0] if board.buttons else -1
     if imu.can_doze:

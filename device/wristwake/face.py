@@ -1,5 +1,6 @@
 """The built-in face: battery, date, time and context. Only the rows that have changed are drawn."""
 
+from shared_spec.model_file import CONTEXT
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.clock import date_of
 
@@ -33,7 +34,8 @@ class ClockFace:
             self._draw_time(canvas, minute, 58 if narrow else 29 if short else 84, narrow)
         self._minute = minute
 
-        label = watch.context_label if watch.calibrated else b"calibrate me"
+        context = watch.parts.get(CONTEXT)
+        label = b"calibrate me" if not watch.calibrated else context.label if context else b""
         battery = 2 * watch.battery_percent + watch.usb_powered
         if blank or label != self._label or battery != self._battery:
             # A short panel has one row for both.

@@ -6,7 +6,11 @@ import sys
 from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, TypeAlias
+
+    Callback: TypeAlias = Callable[..., object]
+    Entries: TypeAlias = tuple[tuple[object, Callback], ...]  # each an owner and its function
 
 _TRACEBACK_CHARACTERS = const(600)
 _HOOKS = (
@@ -29,8 +33,8 @@ class Hooks:
 
     def __init__(self) -> None:
         self.faults: dict[str, int] = {}
-        # Tuples are replaced, never changed, so a callback may add or remove one. Each entry is (owner, function).
-        self._hooks: dict[str, Any] = {name: () for name in _HOOKS}
+        # Tuples are replaced, never changed, so a callback may add or remove one.
+        self._hooks: dict[str, Entries] = {name: () for name in _HOOKS}
 
     # The on_ methods, made when asked for: ten of their own would hold heap for as long as the watch runs.
     def __getattr__(self, name: str) -> "Any":
@@ -38,28 +42,28 @@ class Hooks:
             raise AttributeError("the watch has no " + name)
         return lambda function: self.subscribe(name, function)
 
-    def subscribe(self, hook: str, function: "Any", owner: "Any" = None) -> "Any":
+    def subscribe(self, hook: str, function: "Callback", owner: object = None) -> "Callback":
         self._hooks[hook] = self._hooks.get(hook, ()) + ((function if owner is None else owner, function),)
         return function
 
     # Subscribes each method of the service that is named after a hook.
-    def add_service(self, service: "Any") -> None:
+    def add_service(self, service: object) -> None:
         for hook in self._hooks:
             if hasattr(service, hook):
                 self.subscribe(hook, getattr(service, hook), service)
 
     # Takes a service or a single function.
-    def remove_service(self, service: "Any") -> None:
+    def remove_service(self, service: object) -> None:
         for hook, entries in self._hooks.items():
             self._hooks[hook] = tuple(entry for entry in entries if entry[0] != service)
 
     # Returns the entries that it had, to be put back later.
-    def swap_hook(self, hook: str, entries: "Any") -> "Any":
+    def swap_hook(self, hook: str, entries: "Entries") -> "Entries":
         before, self._hooks[hook] = self._hooks[hook], entries
         return before
 
     # Calls a hook's functions with no, one or two arguments. `*arguments` would allocate.
-    def notify(self, hook: str, first: "Any" = ..., second: "Any" = ...) -> None:
+    def notify(self, hook: str, first: object = ..., second: object = ...) -> None:
         for _, function in self._hooks[hook]:
             try:
                 if second is not ...:

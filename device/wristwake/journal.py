@@ -9,7 +9,7 @@ from shared_spec.settings import DATA_FOLDER
 from wristwake.kernels.glance import HEAD, RING, STILL_SAMPLES
 
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import BinaryIO
 
     from wristwake.watch import Watch
 
@@ -20,7 +20,7 @@ _JOURNAL = DATA_FOLDER + "/journal"
 class Journal:
     def __init__(self, watch: "Watch") -> None:
         self.watch = watch
-        self.file: Any = None
+        self.file: BinaryIO | None = None
         self._missed = False
         self._woke_at = -1000
         self._row = array("H", bytes(6))

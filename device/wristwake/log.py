@@ -7,7 +7,7 @@ from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.kernels.log import BITS, pack
 
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import BinaryIO
 
 _RECORD_SAMPLES = const(90)
 _RECORD_BITS = const(8 * 1100)  # leaves room for the largest batch
@@ -16,7 +16,7 @@ _RECORD_BITS = const(8 * 1100)  # leaves room for the largest batch
 class Log:
     """`file` is open for writing. Every method may raise OSError."""
 
-    def __init__(self, file: "Any", sequence: bytes, with_gyro: bool) -> None:
+    def __init__(self, file: "BinaryIO", sequence: bytes, with_gyro: bool) -> None:
         self.file = file
         self.size_bytes = file.write(log_file.MAGIC + bytes([log_file.VERSION]))
         self._with_gyro = with_gyro
@@ -24,7 +24,7 @@ class Log:
         self.mark(log_file.SEQUENCE, 0, sequence)
 
     # At most 20 samples, of which the first has the number `first`.
-    def add(self, first: int, accel: "Any", gyro: "Any", count: int) -> None:
+    def add(self, first: int, accel: "array[int]", gyro: "array[int]", count: int) -> None:
         if first != self._first + self._count:
             self.flush()
         if not self._count:

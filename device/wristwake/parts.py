@@ -14,14 +14,12 @@ from shared_spec.settings import DATA_FOLDER
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from typing import Any
-
+    from wristwake.screen import Face
     from wristwake.watch import Watch
 
 
-def start(watch: "Watch", face: "Any") -> None:
+def start(watch: "Watch", face: "Face | None") -> None:
     from wristwake.clock import Clock
-    from wristwake.field import Field
     from wristwake.link import Link
     from wristwake.sampler import Sampler
     from wristwake.screen import Screen
@@ -32,14 +30,13 @@ def start(watch: "Watch", face: "Any") -> None:
     board = watch.board
     watch.imu, watch.problem, watch.settings = board.imu, board.problem, board.settings
     watch.settings.on_failure = watch.fault
-    watch.battery_percent, watch.auto_battery, watch.usb_powered = -1, True, False
     watch.parts, watch.kept, watch.model_state = {}, (), (0, "")
-    watch.scheduler, watch.follower, watch.context_label = None, (None, None, None), b""
-    watch.sample_count = watch.tend_at = 0
+    watch.scheduler = watch.journal = watch.recorder = None
+    watch.follower = None, None, None
     watch.clock = Clock(board)
     watch.screen = Screen(watch, face)
     watch.link = Link(watch)
-    watch.field = Field(watch)
+    watch.add_service(watch.link)
     if not attempt(board, "models", _load_models, watch):
         attempt(board, "shipped models", _load_models, watch)
     for name, problem in (("board", board.problem), ("settings", watch.settings.problem)):
@@ -47,8 +44,8 @@ def start(watch: "Watch", face: "Any") -> None:
             watch.fault(name, problem)
     if machine.reset_cause() == machine.WDT_RESET:
         watch.fault("watchdog")
-    watch.sampler = Sampler(watch)
-    attempt(board, "sensor", watch.sampler.start)
+    watch.sampler = Sampler(watch.imu, watch.glance, watch.screen)
+    attempt(board, "sensor", watch.start_sensor)
     apply_settings(watch)
     resume_plan(watch)
     finish(watch)
@@ -88,14 +85,8 @@ def apply_settings(watch: "Watch") -> None:
     watch.notify("on_settings")
 
 
-# What Watch has only once it is asked for. A part that a program has asked for stays, whatever the settings say.
-def provide(watch: "Watch", name: str) -> "Any":
-    if name == "models":
-        from wristwake.model_store import ModelStore
-
-        store = ModelStore(watch.install_table)
-        store.in_force, store.problem = watch.model_state
-        return store
+# `watch.context` or `watch.sensing`. A part that a program has asked for stays, whatever the settings say.
+def provide(watch: "Watch", name: str) -> object:
     kind = CONTEXT if name == "context" else SENSING
     watch.kept += (kind,)
     if kind not in watch.parts:
@@ -105,22 +96,15 @@ def provide(watch: "Watch", name: str) -> "Any":
 
 # For a part that is not loaded: makes it if it is on, and otherwise only checks the table.
 def offer_table(watch: "Watch", kind: int, table: bytes) -> None:
-    if kind in _wanted(watch):
-        watch.parts[kind] = _make(watch, kind, table)
-    elif kind == CONTEXT:
-        from wristwake.context_table import make_spectrum, parse_table
+    if kind == GLANCE:
+        from wristwake.glance import Glance
 
-        try:
-            parse_table(table)
-            make_spectrum(table)
-        finally:
-            unload("context", "spectrum")
+        watch.parts[kind] = watch.glance = Glance(table)
     else:
-        from wristwake.sensing_table import record_samples
+        from wristwake import context_parts
 
-        interval = record_samples(table)
-        if watch.scheduler:
-            watch.scheduler.interval = interval
+        unload("context_parts")
+        (context_parts.make if kind in _wanted(watch) else context_parts.check)(watch, kind, table)
 
 
 def resume_plan(watch: "Watch") -> None:
@@ -132,7 +116,7 @@ def resume_plan(watch: "Watch") -> None:
         try:
             from wristwake.recorder import Recorder
 
-            watch.field.recorder = Recorder(watch, int(names[0]))
+            Recorder(watch, int(names[0]))
         except Exception as error:
             watch.fault("plan", error)
 
@@ -147,84 +131,51 @@ def _wanted(watch: "Watch") -> "list[int]":
     return kinds
 
 
-def _make(watch: "Watch", kind: int, table: bytes) -> "Any":
-    if kind == GLANCE:
-        from wristwake.glance import Glance
-
-        watch.glance = Glance(table)
-        return watch.glance
-    if kind == SENSING:
-        from wristwake.sensing import Sensing
-
-        return Sensing(table)
-    from wristwake.context import Context
-    from wristwake.scheduler import Scheduler
-
-    context = Context(table, watch.fault)
-    watch.scheduler = Scheduler(watch, context)
-    return context
-
-
 def _load_models(watch: "Watch", running: bool = False) -> None:
-    in_use = "models" in watch.__dict__
-    store, kinds = watch.models, _wanted(watch)
-    if CONTEXT in kinds and SENSING not in kinds and store.numbers():
+    from wristwake import model_store
+
+    unload("model_store")
+    kinds = _wanted(watch)
+    if CONTEXT in kinds and SENSING not in kinds and model_store.model_places.numbers():
         kinds.append(SENSING)  # an uploaded table says how long a record is, even with the policy off
-    if not (running and _add_missing(watch, store, kinds)):
-        if "models" in watch.board.left_out:
-            store.in_force, store.problem = 0, "the stored models are left out: " + watch.board.left_out["models"]
-            store.install({}, kinds)
-        else:
-            store.load(kinds)
-        if store.problem:
-            watch.fault("model", store.problem)
-    if not in_use:
-        watch.put_away_models()
-
-
-# Leaves the parts that are running as they are. False if the model in force does not suit the others.
-def _add_missing(watch: "Watch", store: "Any", kinds: "list[int]") -> bool:
-    try:
-        store.install(store.places(store.in_force), [kind for kind in kinds if kind not in watch.parts])
-        return True
-    except (ValueError, OSError):
-        return False
+    if running:
+        try:  # leaves the parts that are running as they are
+            missing = [kind for kind in kinds if kind not in watch.parts]
+            return model_store.install(watch.install_table, watch.model_state[0], missing)
+        except (ValueError, OSError):
+            pass  # the model in force does not suit the others
+    if "models" in watch.board.left_out:
+        watch.model_state = 0, "the stored models are left out: " + watch.board.left_out["models"]
+        model_store.install(watch.install_table, 0, kinds)
+    else:
+        watch.model_state = model_store.load(watch.install_table, kinds)
+    if watch.model_state[1]:
+        watch.fault("model", watch.model_state[1])
 
 
 def _fit_learned_parts(watch: "Watch") -> None:
-    parts, settings, kinds = watch.parts, watch.settings, _wanted(watch)
-    if [kind for kind in kinds if kind not in parts]:
+    kinds = _wanted(watch)
+    if [kind for kind in kinds if kind not in watch.parts]:
         _load_models(watch, True)
-    if CONTEXT not in kinds and parts.pop(CONTEXT, None):
-        watch.scheduler.stop()
-        watch.scheduler = None
-        unload("context", "scheduler", "spectrum")
-    if SENSING not in kinds and parts.pop(SENSING, None):
-        unload("sensing")
-    scheduler = watch.scheduler
-    if scheduler:
-        policy = None if settings["sensing"] == "off" else parts[SENSING]
-        if policy:
-            policy.configure(settings["sensing"], float(settings["sensing_alpha"]))
-        if policy is not scheduler.policy:
-            scheduler.use(policy)
-        scheduler.bind()
-    unload("sensing_setup")
+    if len(watch.parts) > 1:
+        from wristwake.context_parts import fit
+
+        unload("context_parts")
+        fit(watch, kinds)
 
 
 def _fit_services(watch: "Watch") -> None:
-    field = watch.field
-    if watch.settings["radio_every_min"] and not field.schedule:
+    if watch.settings["radio_every_min"] and not watch.link.schedule:
         from wristwake.link.schedule import Schedule
 
-        field.schedule = Schedule(watch)
+        Schedule(watch)
     if watch.settings["journal"] == "on":
         from wristwake.journal import Journal
 
-        field.journal = field.journal or Journal(watch)
-        field.journal.reopen()
-    elif field.journal:
-        field.journal.close()
-        watch.remove_service(field.journal)
-        field.journal = None
+        watch.journal = watch.journal or Journal(watch)
+        watch.journal.reopen()
+    elif watch.journal:
+        watch.journal.close()
+        watch.remove_service(watch.journal)
+        watch.journal = None
         unload("journal")

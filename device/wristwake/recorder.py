@@ -8,35 +8,36 @@ import json
 import os
 
 from shared_spec import log_file
-from shared_spec.frame import RATE_HZ
+from shared_spec.frame import COUNT_MASK, RATE_HZ
 from shared_spec.portable import TYPE_CHECKING, const
 from shared_spec.settings import DATA_FOLDER
+from wristwake.drivers.imu import FOR_LOG
 from wristwake.log import Log
 
 if TYPE_CHECKING:
+    from array import array
     from typing import Any
 
-PLAN_VERSION = const(1)
-KEPT_FREE_BYTES = const(160_000)  # for a model and the settings
+    from wristwake.watch import Watch
 
 _PLAN = DATA_FOLDER + "/plan/"
 _LOGS = DATA_FOLDER + "/logs"
 _READY_SAMPLES = const(100)
 _PRESS_SERIES_SAMPLES = const(25)
 _WAIT_TENTHS = (10, 8, 12, 9, 11)  # uneven, so that the wearer does not move ahead of the cue
-_COUNT_MASK = const(0x1FFFFFFF)
 
 
 class Recorder:
     """A service of the watch for as long as there is a plan."""
 
-    def __init__(self, watch: "Any", number: int) -> None:
+    def __init__(self, watch: "Watch", number: int) -> None:
         self.watch = watch
         self.number = number
-        self.log: Any = None
+        self.log: Log | None = None
+        self.cueing = False  # only a cue may light the screen
         self._presses = self._since_press = 0
-        self._turned_gyro_on = False
         self._read_sequence()
+        watch.recorder = self
         watch.add_service(self)
 
     def _read_sequence(self) -> None:
@@ -44,7 +45,7 @@ class Recorder:
             for _ in range(self.number + 1):
                 self._line = file.readline()
         self.sequence: Any = json.loads(self._line) if self._line else None
-        if self.sequence and self.sequence["version"] != PLAN_VERSION:
+        if self.sequence and self.sequence["version"] != log_file.PLAN_VERSION:
             raise ValueError("the recording plan is from another release")
 
     # Says what comes next, or that the plan is done.
@@ -57,7 +58,7 @@ class Recorder:
     def cancel(self, message: str) -> None:
         self._close(message)
         self.watch.remove_service(self)
-        self.watch.field.recorder = None
+        self.watch.recorder = None
         self.watch.show_message(message + "\ncompanion sync", 15)
         os.remove(_PLAN + str(self.number))
 
@@ -73,17 +74,10 @@ class Recorder:
         if self.log:
             self._show("Recording\nPress twice to end", 3)
 
-    def on_second(self) -> None:
-        if self.log:
-            if self.sequence["looks"]:
-                self.watch.glance.configure(enabled=False)  # only a cue may light the screen
-            if self._with_gyro and not self.watch.imu.gyro_on:
-                self._turned_gyro_on = self.watch.imu.set_gyro(True)
-
-    def on_batch(self, samples: "Any", count: int) -> None:
+    def on_batch(self, samples: "array[int]", count: int) -> None:
         try:
             if self.log:
-                self._record(samples, count)
+                self._record(self.log, samples, count)
             if self._presses:
                 self._since_press += count
                 # A third press would be meant for the radio.
@@ -100,7 +94,7 @@ class Recorder:
     def _start(self) -> None:
         watch, sequence = self.watch, self.sequence
         flash = os.statvfs("/")
-        self._room_bytes = flash[1] * flash[4] - KEPT_FREE_BYTES
+        self._room_bytes = flash[1] * flash[4] - log_file.KEPT_FREE_BYTES
         if self._room_bytes <= 0:
             self.cancel("Flash full")
             return
@@ -114,11 +108,23 @@ class Recorder:
         self._now = -_READY_SAMPLES
         self._cues = 0
         self._cue_at = sequence["wait"]
-        self._show("Get ready" + ("\nLook when the screen lights" if sequence["looks"] else ""), 3)
+        self._cue(sequence["looks"] > 0)
+        self._show("Get ready" + ("\nLook when the screen lights" if self.cueing else ""), 3)
+        self._ask_for_gyro(self._with_gyro, True)
 
-    def _record(self, samples: "Any", count: int) -> None:
-        watch, sequence, log = self.watch, self.sequence, self.log
-        self._now = now = self._now + ((watch.sample_count - self._counted) & _COUNT_MASK)
+    def _cue(self, cueing: bool) -> None:
+        self.cueing = cueing
+        self.watch.configure_glance()
+
+    def _ask_for_gyro(self, on: bool, unbroken: bool) -> None:
+        try:
+            self.watch.imu.ask_gyro(FOR_LOG, on, unbroken)
+        except OSError as error:  # the driver tries again, and this is no fault of the flash
+            self.watch.fault("i2c", error)
+
+    def _record(self, log: Log, samples: "array[int]", count: int) -> None:
+        watch, sequence = self.watch, self.sequence
+        self._now = now = self._now + ((watch.sample_count - self._counted) & COUNT_MASK)
         self._counted = watch.sample_count
         if now >= count and (watch.imu.gyro_ready or not self._with_gyro):
             log.add(now - count, samples, watch.imu.gyro if self._with_gyro else samples, count)
@@ -159,6 +165,5 @@ class Recorder:
                     log.mark(log_file.END, max(self._now, 0), why.encode())
             except OSError as error:
                 self.watch.fault("storage", error)
-            if self._turned_gyro_on:
-                self._turned_gyro_on = self.watch.imu.set_gyro(False)
-            self.watch.settings.on_change()  # brings glances back
+            self._ask_for_gyro(False, False)
+            self._cue(False)

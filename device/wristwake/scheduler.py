@@ -4,19 +4,18 @@ A record is one of those windows. The sensing policy says which sensors it reads
 The accelerometer itself is never touched, so glances always have samples.
 """
 
+from shared_spec.frame import COUNT_MASK, RATE_HZ
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.context import CHANGED
-from wristwake.kernels.glance import GATE_AGE, STILL_SAMPLES
-from wristwake.kernels.window import FILLED, GYRO_AGE, LENGTH, WINDOW_SAMPLES, gather
+from wristwake.drivers.imu import FOR_CONTEXT
+from wristwake.kernels.window import FILLED, GYRO_AGE, LENGTH, WINDOW_SAMPLES
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from typing import Any
-
-    from wristwake.context import Context
+    from wristwake.context import Context, Sensor
+    from wristwake.sensing import Sensing
     from wristwake.watch import Watch
 
-_COUNT_MASK = const(0x1FFFFFFF)
 _CALM_SAMPLES = const(128)  # longer than from one on_second to the next
 _PATIENT_RECORDS = const(24)  # with a sensor that has been switched on and has no value yet
 # Between these places in a window, a gyroscope would start too late for it and too early for the next.
@@ -25,88 +24,70 @@ _AHEAD_SAMPLES = const(50)
 
 
 class Scheduler:
-    """`due` has a bit for each sensor that the coming record reads."""
+    """Each sensor has a number, and so a bit in `due`, which says what the coming record reads."""
 
     def __init__(self, watch: "Watch", context: "Context") -> None:
         self.watch = watch
         self.context = context
-        self.interval = WINDOW_SAMPLES  # from one record to the next
-        self.due = self._off_wrist = self._scheduled_bits = 0
+        self.due = self._off_wrist_samples = 0
+        self._scheduled: list[tuple[int, Sensor]] = []  # those that this reads, with their numbers
+        self._scheduled_bits = self._powered_bits = self._awaited_bits = 0
+        self._awaited_records: dict[int, int] = {}  # by number
         self._read_at = watch.sample_count
-        self._gyro = self._gyro_on = self._hooked = False
-        self._scheduled: Any = ()
-        self.use(None)
-        if watch.imu.has_gyro:
-            context.add_sensor("gyro", None, 4, (), watch.imu.set_gyro)
-        context.add_sensor("battery", watch.read_battery)
-        context.add_sensor("temperature", watch.imu.temperature_centi_c)
-        watch.subscribe("on_gap", context.restart, self)
-        watch.add_service(self)
-        watch.follower = context.state, gather, self._follow
+        self._needs_gyro = self._asked_for_gyro = self._hooked = False
+        self.use(None, WINDOW_SAMPLES)
 
-    # Takes a Sensing, or None. Call it again when the policy has a new table.
-    def use(self, policy: "Any") -> None:
+    # Call it again when the policy has a new table. Without a policy, a record is `interval` samples long.
+    def use(self, policy: "Sensing | None", interval: int = 0) -> None:
         self.policy = policy
+        self.interval = policy.interval if policy else interval
         self._bound = 0
         if policy:
             from wristwake.kernels import policy as kernel
 
             self._kernel = kernel
-            self.interval = policy.interval
 
-    # Leaves the watch as it would be with no context.
     def stop(self) -> None:
-        watch = self.watch
-        watch.remove_service(self)
-        watch.follower = None, None, None
-        watch.context_label = b""
-        watch.auto_battery = True
         self.context.pause(True)  # the loop may offer it a few more batches
         self._switch(0)
-        if self._gyro_on:
-            watch.imu.set_gyro(False)  # a stream or a recording that needs it switches it on again
+        self.watch.imu.ask_gyro(FOR_CONTEXT, False)
 
     # The rest of a batch, given what gather returned.
-    def _follow(self, done: int, count: int) -> None:
+    def follow(self, done: int, count: int) -> None:
         watch, context = self.watch, self.context
         imu = watch.imu
         event = context.finish(done, imu.samples, count, imu.gyro if imu.gyro_ready else None)
         if event == CHANGED:
-            watch.context_label = context.label
             watch.link.emit("context", context.name)
             watch.notify("on_context", context.name)
         if event:
             watch.notify("on_window")
 
     def on_window(self) -> None:
-        elapsed = (self.watch.sample_count - self._read_at) & _COUNT_MASK
+        elapsed = (self.watch.sample_count - self._read_at) & COUNT_MASK
         if elapsed + 32 >= self.interval:
             self._record(elapsed, self.context.features)
-            if self._gyro != self._gyro_on:
-                self._switch_gyro(None, 0)
+            if self._needs_gyro != self._asked_for_gyro:
+                self._ask_for_gyro(None, 0)
 
     # Keeps time while no windows come, and ends a pause as soon as the wrist moves.
     def on_second(self) -> None:
         watch = self.watch
         running = self.context.state[LENGTH]
-        elapsed = (watch.sample_count - self._read_at) & _COUNT_MASK
+        elapsed = (watch.sample_count - self._read_at) & COUNT_MASK
         if elapsed >= self.interval + 2 * running:
             self._record(elapsed, None)
-        elif not running and watch.glance.state[STILL_SAMPLES] < _CALM_SAMPLES:
+        elif not running and watch.glance.still_samples < _CALM_SAMPLES:
             self.context.pause(False)
 
-    # Switching empties the FIFO, so it waits while the wrist may be turning into view. A recording has priority.
-    def _switch_gyro(self, _: "Any", __: int) -> None:
-        if self._gyro != self._gyro_on:
-            watch = self.watch
-            imu, recorder = watch.imu, watch.field.recorder
-            if watch.glance.state[GATE_AGE] or watch.link.stream or (recorder and recorder.log):
-                return
-            if not self._gyro:
-                self._gyro_on = imu.set_gyro(False)
-            elif not (imu.gyro_on or _LATE_SAMPLES < self.context.state[FILLED] < _AHEAD_SAMPLES):
-                self._gyro_on = imu.set_gyro(True)
-                imu.set_batch(min(watch.glance.batch_samples, 4))  # only a whole batch counts as settled
+    # Switching empties the FIFO, so it waits while the wrist may be turning into view.
+    def _ask_for_gyro(self, _: object, __: int) -> None:
+        on = self._needs_gyro
+        if on != self._asked_for_gyro:
+            mistimed = on and _LATE_SAMPLES < self.context.state[FILLED] < _AHEAD_SAMPLES
+            if not (mistimed or self.watch.glance.turning):
+                self._asked_for_gyro = on
+                self.watch.imu.ask_gyro(FOR_CONTEXT, on)
 
     # Gives each registered sensor a bit, and a place in the policy. This allocates, so it acts only when they change.
     def bind(self) -> None:
@@ -134,7 +115,8 @@ class Scheduler:
             self._bits[name] = 1 << number
             if sensor and name != "gyro":
                 sensor.auto = False
-                self._scheduled.append([number, sensor, 0])  # and for how many records it has been on
+                self._scheduled.append((number, sensor))
+                self._awaited_records[number] = 0
                 self._scheduled_bits |= 1 << number
         if policy:
             self._accel_slot = policy.slot("accel")
@@ -142,47 +124,47 @@ class Scheduler:
             unload("sensing_setup")
         self._look_ahead()
 
-    def _record(self, elapsed: int, features: "Any") -> None:
+    def _record(self, elapsed: int, features: "bytearray | None") -> None:
         watch, context, policy = self.watch, self.context, self.policy
         self._read_at = watch.sample_count
-        watch.auto_battery = False
         if self._bound != len(context.sensors):
             self.bind()
             return
         if features and policy is not None:
             self._kernel.observe(policy.state, policy.table, features, self._accel_slot)
-            if self._gyro and not features[GYRO_AGE]:
+            if self._needs_gyro and not features[GYRO_AGE]:
                 self._kernel.observe(policy.state, policy.table, features, self._gyro_slot)
         if self.due & self._scheduled_bits:
-            for entry in self._scheduled:
-                if self.due >> entry[0] & 1:
-                    self._read(entry)
+            for number, sensor in self._scheduled:
+                if self.due >> number & 1:
+                    self._read(number, sensor)
         if policy is not None:
             self._kernel.plan(policy.state, policy.table)
         self._look_ahead((elapsed + 32) // self.interval or 1)
 
         # Both must hold throughout: a sleeper can lie as still as a table, and the context can be wrong.
         if context.name == "off-wrist":
-            self._off_wrist = min(self._off_wrist + elapsed, watch.glance.state[STILL_SAMPLES])
-            overdue = 0 < 1500 * watch.settings["deep_sleep_min"] <= self._off_wrist
-            busy = watch.field.radio or watch.field.recorder
-            if overdue and watch.is_idle() and not busy and "sleep" not in watch.board.left_out:
+            self._off_wrist_samples = min(self._off_wrist_samples + elapsed, watch.glance.still_samples)
+            overdue = 0 < 60 * RATE_HZ * watch.settings["deep_sleep_min"] <= self._off_wrist_samples
+            if overdue and watch.may_deep_sleep():
                 self._switch(0)
                 watch.deep_sleep()
         else:
-            self._off_wrist = 0
+            self._off_wrist_samples = 0
 
-    def _read(self, entry: "Any") -> None:
-        number, sensor, records_on = entry
-        value = None
+    def _read(self, number: int, sensor: "Sensor") -> None:
+        bit, value = 1 << number, None
         try:
             value = sensor.refresh()
         except Exception as error:
             self.watch.fault("sensor", error)
-        if value is None and 0 < records_on < _PATIENT_RECORDS:
-            entry[2] += 1
-            return
-        entry[2] = min(records_on, 1)
+        if value is None and self._powered_bits & bit:
+            records = self._awaited_records[number] + 1 if self._awaited_bits & bit else 1
+            if records < _PATIENT_RECORDS:
+                self._awaited_records[number] = records
+                self._awaited_bits |= bit
+                return
+        self._awaited_bits &= ~bit
         if self.policy is not None:
             self.policy.observe(number, value)
 
@@ -191,16 +173,14 @@ class Scheduler:
         due = -1 if self.policy is None else self._kernel.count_down(self.policy.state, steps if steps < 1024 else 1024)
         for name in context.needs:
             due |= bits[name] if name in bits else self._sources(context.sensors.get(name))
-        if self.due & self._scheduled_bits:  # only a sensor that is on can be waited for
-            for entry in self._scheduled:
-                if entry[2] > 1:
-                    due |= 1 << entry[0]
+        due |= self._awaited_bits
         wanted = "gyro" in context.uses or "gyro" in context.needs
-        self._gyro = wanted and watch.imu.has_gyro and due & bits["gyro"] > 0
-        if self._gyro and not self._hooked:
-            self._hooked = watch.subscribe("on_batch", self._switch_gyro, self)
-        moving = watch.glance.state[STILL_SAMPLES] < _CALM_SAMPLES
-        paused = not (moving or due & bits["accel"] or self._gyro or self.interval > _CALM_SAMPLES)
+        self._needs_gyro = wanted and watch.imu.has_gyro and due & bits["gyro"] > 0
+        if self._needs_gyro and not self._hooked:
+            self._hooked = True
+            watch.subscribe("on_batch", self._ask_for_gyro, self)
+        needed = due & bits["accel"] or self._needs_gyro or self.interval > _CALM_SAMPLES
+        paused = not needed and watch.glance.still_samples >= _CALM_SAMPLES
         if paused or not context.state[LENGTH]:
             context.pause(paused)
         if (due ^ self.due) & self._scheduled_bits:
@@ -208,22 +188,24 @@ class Scheduler:
         self.due = due
 
     # The bits of all that a virtual sensor is made from.
-    def _sources(self, sensor: "Any") -> int:
+    def _sources(self, sensor: "Sensor | None") -> int:
         due = 0
-        for entry in self._scheduled:
-            if entry[1] is sensor:
-                due = 1 << entry[0]
+        for number, scheduled in self._scheduled:
+            if scheduled is sensor:
+                due = 1 << number
         for source in sensor.sources if sensor else ():
             due |= self._sources(source)
         return due
 
+    # Powers the sensors that are due and have a switch, and no others.
     def _switch(self, due: int) -> None:
         self.due = due
-        for entry in self._scheduled:
-            on = due >> entry[0] & 1
-            if entry[1].switch and on != (entry[2] > 0):
-                entry[2] = on
+        self._awaited_bits &= due
+        for number, sensor in self._scheduled:
+            bit = 1 << number
+            if sensor.switch and (due ^ self._powered_bits) & bit:
+                self._powered_bits ^= bit
                 try:
-                    entry[1].switch(on > 0)
+                    sensor.switch(due & bit > 0)
                 except Exception as error:
                     self.watch.fault("sensor", error)

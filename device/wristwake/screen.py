@@ -1,23 +1,30 @@
 """Keeps the panel and its backlight in step with what the watch wants shown."""
 
+from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
+
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import TypeAlias
 
+    from wristwake.canvas import Canvas
     from wristwake.watch import Watch
+
+    Face: TypeAlias = Callable[[Watch, Canvas, bool], object]
 
 _PROMPT_MS = const(20)
 
 
 class Screen:
-    message: "str | None" = None
-    canvas: "Any" = None
-    _shown: "Any" = ...  # the message on the panel; None for the face
+    message: "str | None"
+    canvas: "Canvas" = None  # type: ignore[assignment]
+    _shown: object = ...  # the message on the panel; None for the face
 
-    def __init__(self, watch: "Watch", face: "Any") -> None:
+    def __init__(self, watch: "Watch", face: "Face | None") -> None:
         self.lit = self._prepared = False
+        self.set_message(None, 0)
         self.needs_cpu = False  # the backlight is dimmed in a way that light sleep would stop
         self.powered = True  # the panel may be awake
         self._watch = watch
@@ -30,7 +37,7 @@ class Screen:
                 from wristwake.face import ClockFace
 
                 face = ClockFace()
-        self._face = face
+        self._face: Face = face  # type: ignore[assignment]
 
     def apply_settings(self) -> None:
         if self._board.panel:
@@ -43,6 +50,10 @@ class Screen:
     def set_brightness(self, percent: int) -> None:
         self.needs_cpu = bool(self._board.backlight.set_backlight(percent))
 
+    # Takes the face's place from the next update() until the first one after its time is up.
+    def set_message(self, text: "str | None", duration_ms: int) -> None:
+        self.message, self._message_ms, self._message_at_ms = text, duration_ms, ticks_ms()
+
     # A look may be coming. A panel that is slow to wake starts now, dark; the second update() after puts it to sleep.
     def prepare(self) -> None:
         panel = self._board.panel
@@ -53,7 +64,11 @@ class Screen:
     # Draws before lighting, so that an old time is never seen. Safe to repeat after a failure.
     def update(self, wanted: bool) -> None:
         board = self._board
-        wanted = wanted or self.message is not None
+        if self.message is not None:
+            if ticks_diff(ticks_ms(), self._message_at_ms) > self._message_ms:
+                self.message = None
+            else:
+                wanted = True
         if self._prepared:
             self._prepared = False
             if not wanted:

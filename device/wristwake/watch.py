@@ -4,6 +4,7 @@ from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 import machine
 
+from shared_spec.frame import COUNT_MASK
 from shared_spec.model_file import GLANCE
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.boards import open_board
@@ -14,20 +15,26 @@ from wristwake.kernels.glance import BATCH_SAMPLES, LIT_SAMPLES, RAISED, TIMED_O
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+    from array import array
+    from collections.abc import Callable, Iterator
+    from typing import Any, TypeAlias
 
     from machine import Pin
 
     from wristwake.boards.board import Board
     from wristwake.clock import Clock
     from wristwake.drivers.imu import Imu
-    from wristwake.field import Field
     from wristwake.glance import Glance
+    from wristwake.journal import Journal
     from wristwake.link import Link
+    from wristwake.recorder import Recorder
     from wristwake.sampler import Sampler
-    from wristwake.screen import Screen
+    from wristwake.scheduler import Scheduler
+    from wristwake.screen import Face, Screen
     from wristwake.settings import Settings
+
+    # The context's state, its kernel, and what acts on a full window; all None without a context.
+    Follower: TypeAlias = tuple[array[int] | None, Any, Any]
 
 _AWAKE_MS = const(30_000)
 _POLL_MS = const(20)  # while awake
@@ -43,35 +50,31 @@ _PARKED_WATCHDOG_MS = const(1_000_000_000)  # it cannot be stopped, and must not
 class Watch(Hooks):
     """`face(watch, canvas, blank)` replaces the built-in face; docs/watch-api.md has the rest."""
 
-    # Set by parts.py
-    auto_battery: bool  # read it each minute
-    battery_percent: int
+    # Set by parts.py, which is the half of this class that leaves the heap between uses
     calibrated: bool
     clock: "Clock"
-    context_label: bytes
-    field: "Field"
-    follower: "Any"  # the context's state, its kernel, and what acts on a full window
+    follower: "Follower"
     glance: "Glance"
     imu: "Imu"
+    journal: "Journal | None"
     kept: "tuple[int, ...]"  # the kinds that a program has asked for
     link: "Link"
-    model_state: "tuple[int, str]"  # the model store's, while that is put away
+    model_state: "tuple[int, str]"  # the number of the model in force, and why another was passed over
     parts: "dict[int, Any]"  # the learned parts that are loaded, by their kind in a model file
     problem: "str | None"
     quiet_minutes: "tuple[int, int]"
-    sample_count: int
+    recorder: "Recorder | None"
     sampler: "Sampler"
-    scheduler: "Any"
+    scheduler: "Scheduler | None"
     screen: "Screen"
     settings: "Settings"
-    tend_at: int
-    usb_powered: bool
 
     # No properties here or in the sensors' drivers: one makes every attribute store several times as slow.
     # No defaults on the class either: the first store of a new attribute can allocate.
-    def __init__(self, board: "Board | None" = None, face: "Any" = None) -> None:
+    def __init__(self, board: "Board | None" = None, face: "Face | None" = None) -> None:
         super().__init__()
-        self._message_ms = self._presses = self._pressed_at_ms = 0
+        self.sample_count = self._tend_at = self._presses = self._pressed_at_ms = 0
+        self.battery_percent, self.usb_powered = -1, False
         self.board = board = board or open_board()
         self._watchdog = machine.WDT(timeout=board.watchdog_ms)
         self._has_slept = False
@@ -83,7 +86,7 @@ class Watch(Hooks):
 
     # Unlike a property, this costs the other attributes nothing.
     def __getattr__(self, name: str) -> "Any":
-        if name not in ("context", "sensing", "models"):
+        if name not in ("context", "sensing"):
             return super().__getattr__(name)
         part = _parts().provide(self, name)
         setattr(self, name, part)
@@ -91,8 +94,8 @@ class Watch(Hooks):
 
     # Raises ModelError, and keeps the table in use, if the new one is not valid. A part that is off only checks it.
     # None frees the table in use, to make room: another must follow before the loop runs again.
-    def install_table(self, kind: int, table: "Any") -> None:
-        part: Any = self.parts.get(kind)
+    def install_table(self, kind: int, table: "bytes | None") -> None:
+        part = self.parts.get(kind)
         try:
             if table is None:
                 if part and kind == GLANCE:
@@ -106,15 +109,7 @@ class Watch(Hooks):
             else:
                 _parts().offer_table(self, kind, table)
         finally:
-            unload("glance_table", "context_table", "sensing_table", "sensing_setup")
-
-    # Gives back the model store's heap, until `models` is next asked for.
-    def put_away_models(self) -> None:
-        if "models" in self.__dict__:
-            self.model_state = self.models.in_force, self.models.problem
-            self.models: Any = None  # MicroPython leaves a deleted attribute's value in its slot
-            del self.models
-            unload("model_store", "shared_spec.model_file")
+            unload("glance_table", "context_table", "sensing_table", "sensing_setup", "shared_spec.model_file")
 
     # A wake is mostly spent waiting for a bus, so the slowest clock that the radio allows is the cheapest.
     def run(self, cpu_hz: int = 80_000_000) -> None:
@@ -185,8 +180,7 @@ class Watch(Hooks):
 
     # Lights the screen with this text in place of the face. None takes it down.
     def show_message(self, text: "str | None", seconds: int = 5) -> None:
-        self.screen.message = text
-        self._message_ms = 1000 * seconds + ticks_diff(ticks_ms(), self._tended_at_ms)
+        self.screen.set_message(text, 1000 * seconds)
         self.screen.update(self.glance.lit)
 
     def read_battery(self) -> int:
@@ -199,13 +193,26 @@ class Watch(Hooks):
 
         enter(self)
 
+    def may_deep_sleep(self) -> bool:
+        return self.is_idle() and not (self.recorder or self.link.radio or "sleep" in self.board.left_out)
+
     # Whether nothing is lit, plugged in or talking.
     def is_idle(self) -> bool:
         return not (self._awake_ms or self.screen.lit)
 
+    # Brings the work of each second forward to the next pass.
+    def tend_soon(self) -> None:
+        self._tend_at = 0
+
+    # Counts samples that the parts never saw.
+    def skip(self, samples: int) -> None:
+        self.sample_count += samples
+        self.glance.restart()
+        self.notify("on_gap", samples)
+
     # A generator, because a local costs a fifth of an attribute, and resuming half of a call.
     # Given `lightsleep`, it sleeps by itself, and yields only while something keeps the watch awake.
-    def _loop(self, lightsleep: "Any" = None) -> "Iterator[None]":
+    def _loop(self, lightsleep: "Callable[[int], None] | None" = None) -> "Iterator[None]":
         imu, glance, hooks, buttons = self.imu, self.glance, self._hooks, self.board.buttons
         read, samples, state, features = imu.read, imu.samples, glance.state, glance.features
         window, gather, follow = self.follower
@@ -230,10 +237,10 @@ class Watch(Hooks):
                         continue
                 else:
                     if count:
-                        self.sampler.note_gap("overflow" if count == OVERFLOWED else "torn_read")
+                        self._note_gap("overflow" if count == OVERFLOWED else "torn_read")
                     self._tend_if_late()
                 if state[BATCH_SAMPLES] != batch:
-                    self.sampler.plan_batch()
+                    self._tend_at = self.sampler.plan_batch(total, self._tend_at, self._awake_ms)
                     batch = state[BATCH_SAMPLES]
             except Exception as error:
                 imu.distrust()
@@ -245,7 +252,7 @@ class Watch(Hooks):
                         break
                 else:
                     held = 0
-                if total >= self.tend_at:
+                if total >= self._tend_at:
                     self._tend()
                     window, gather, follow = self.follower
             except Exception as error:
@@ -273,7 +280,7 @@ class Watch(Hooks):
     # Returns whether the button is now held.
     def _press(self, line: "Pin", held: int) -> int:
         if not self.board.is_press(line):
-            self.tend_at = 0  # the power chip has other news
+            self._tend_at = 0  # the power chip has other news
             return 0
         self.stay_awake()
         if not held:
@@ -292,40 +299,48 @@ class Watch(Hooks):
             self.fault("tick_wrap")
         self._tended_at_ms = now_ms
         self._watchdog.feed()
-        self.sampler.check(now_ms)
-        self.tend_at = self.sample_count + _TEND_SAMPLES
+        self.sample_count &= COUNT_MASK
+        if self.sampler.is_stuck(self.sample_count, now_ms):
+            self.glance.darken()  # its time-out counts samples
+            self.start_sensor()
+            self._note_gap("imu_restart")
+        self._tend_at = self.sample_count + _TEND_SAMPLES
         if self.link.poll():
             self.stay_awake()
         elif self._awake_ms:
             self._awake_ms = max(self._awake_ms - elapsed_ms, 0)
         screen, board = self.screen, self.board
-        if screen.message is not None:
-            self._message_ms -= elapsed_ms
-            if self._message_ms <= 0:
-                screen.message = None
         if board.power:
             self.usb_powered = board.power.usb_powered()
         if not self._awake_ms and (self.usb_powered or self.link.busy or board.problem):
             self._awake_ms = 1
         if self.clock.advance(now_ms):
             self.configure_glance()
-            if self.auto_battery:
+            if not self.scheduler or self.battery_percent < 0:  # or else the scheduler says when
                 self.read_battery()
         try:
             if screen.powered or self.glance.state[LIT_SAMPLES]:
                 screen.update(self.glance.lit)
             elif not self._awake_ms:
-                self.tend_at += 2 * _TEND_SAMPLES
+                self._tend_at += 2 * _TEND_SAMPLES
         except Exception as error:  # a failing panel must not stop the rest
             self._note_error(error)
         if self._hooks["on_second"]:
             self.notify("on_second")
-        self.sampler.plan_batch()
+        self._tend_at = self.sampler.plan_batch(self.sample_count, self._tend_at, self._awake_ms)
 
     # _tend falls due by the count of samples, so it needs a push when none come.
     def _tend_if_late(self) -> None:
         if ticks_diff(ticks_ms(), self._tended_at_ms) > _LATE_TEND_MS:
-            self.tend_at = 0
+            self._tend_at = 0
+
+    def start_sensor(self) -> None:
+        problem = self.sampler.start()
+        self.problem = self.board.problem or problem
+
+    def _note_gap(self, fault: str) -> None:
+        self.fault(fault)
+        self.skip(self.sampler.lost_samples(self.sample_count))
 
     def _note_error(self, error: Exception) -> None:
         self.fault("i2c" if isinstance(error, OSError) else "loop", error)
@@ -335,8 +350,8 @@ class Watch(Hooks):
         minute = self.clock.local_minute()
         first, end = self.quiet_minutes
         quiet = minute >= 0 and (minute - first) % 1440 < (end - first) % 1440
-        settings = self.settings
-        self.glance.configure(settings["sensitivity"], 1000 * settings["timeout_s"], self.calibrated and not quiet)
+        enabled = self.calibrated and not quiet and not (self.recorder and self.recorder.cueing)
+        self.glance.configure(self.settings["sensitivity"], 1000 * self.settings["timeout_s"], enabled)
 
 
 def _parts() -> "Any":

@@ -17,7 +17,9 @@ from companion.parts.context.table import ContextModel
 from companion.parts.glance.table import describe_features
 from companion.parts.sensing.table import encoder_of
 from rigs.context_models import random_model, table_of
-from shared_spec.model_file import CONTEXT, GLANCE, HEADER_BYTES, PART_NAMES, SENSING, ModelError, pack, unpack
+from shared_spec.model_file import CONTEXT, GLANCE, HEADER_BYTES, PART_NAMES, SENSING, ModelError
+from shared_spec.model_layout import unpack
+from shared_spec.model_packing import pack
 from wristwake.context import Context
 from wristwake.glance import Glance
 from wristwake.glance_table import parse_table

@@ -93,12 +93,11 @@ def _boot():
 
 
 def _tables_at_boot():
-    from wristwake.model_store import ModelStore
+    from wristwake.model_store import load
 
     tables = {}
-    store = ModelStore(tables.__setitem__)
-    store.load()
-    assert not store.problem, store.problem
+    _, problem = load(tables.__setitem__)
+    assert not problem, problem
     return tables
 
 

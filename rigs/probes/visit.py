@@ -85,9 +85,9 @@ class _Visit:
             yield name
         self.stack.disconnect(_PEER)
         self.run(500)
-        self.watch.field.radio.close()
+        self.watch.link.radio.close()
         self.run(3000)
-        assert not (self.watch.faults or self.watch.field.radio or self.hardware.rules.report()), self.watch.last_error
+        assert not (self.watch.faults or self.watch.link.radio or self.hardware.rules.report()), self.watch.last_error
         yield "leaving"
 
 

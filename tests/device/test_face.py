@@ -31,7 +31,7 @@ def test_it_shows_time_date_battery_and_context_and_redraws_only_changes(started
     watch.clock.set(NOW)
     watch.context.pause(True)
     watch.remove_service(watch.scheduler)  # or it would resume the context, which would replace the label
-    watch.context_label = b"walking"
+    watch.context.label = b"walking"
     rows.clear()
     sim.run_steps(watch, 13)
     assert rows == [b"Fri 15 Jan", b"23:59", b"\x1366%", b"walking", b"Sat 16 Jan", b"00:00"]
@@ -40,11 +40,11 @@ def test_it_shows_time_date_battery_and_context_and_redraws_only_changes(started
 @pytest.mark.parametrize(("board", "orientation"), SHAPES)
 def test_redrawing_in_part_leaves_nothing_behind(started, board, orientation):
     sim, watch = started(board, settings={"timeout_s": 60, "orientation": orientation})
-    watch.context_label = b"a long context"
+    watch.context.label = b"a long context"
     watch.light()
     first = ink(sim)
     watch.clock.set(NOW)
-    watch.context_label = b""
+    watch.context.label = b""
     sim.run_steps(watch, 12)
     in_part = ink(sim)
     watch.show_message("Anything")

@@ -33,8 +33,8 @@ def test_a_part_that_is_off_is_never_imported_and_starts_without_a_reset(started
     assert not loaded(sim) & MODULES[name] and watch.battery_percent > 0
     watch.settings.update({name: "default" if name == "sensing" else "on"})
     walk(sim, watch)
-    assert name in loaded(sim) and watch.context_label == b"walking"
-    assert watch.scheduler.policy is watch.parts[SENSING] and watch.field.journal.file
+    assert name in loaded(sim) and watch.parts[CONTEXT].label == b"walking"
+    assert watch.scheduler.policy is watch.parts[SENSING] and watch.journal.file
 
 
 def test_parts_that_are_switched_off_leave_and_say_no_more(started):
@@ -45,7 +45,7 @@ def test_parts_that_are_switched_off_leave_and_say_no_more(started):
     watch.settings.update(ALONE)
     before = len(windows)
     walk(sim, watch)
-    assert len(windows) == before > 0 and watch.context_label == b"" and list(watch.parts) == [GLANCE]
+    assert len(windows) == before > 0 and list(watch.parts) == [GLANCE]
     assert not loaded(sim) & {"context", "scheduler", "sensing", "journal", "parts", "model_store"}
 
 

@@ -75,13 +75,13 @@ def test_the_journal_can_be_switched_off_and_erased(joined):
 def test_the_journal_is_bounded_and_presses_outlast_dropped_wakes(joined):
     _, watch, line = joined()
     for _ in range(200):
-        watch.field.journal.on_glance()
-        watch.field.journal.on_lower(False)
+        watch.journal.on_glance()
+        watch.journal.on_lower(False)
     assert line.connect().list_files("journal") == {"new": 64 * journal_file.ENTRY_BYTES}
     watch.light()
     for _ in range(300):
-        watch.field.journal.on_glance()
-        watch.field.journal.on_button(1)
+        watch.journal.on_glance()
+        watch.journal.on_button(1)
     assert line.connect().list_files("journal") == {
         "old": 128 * journal_file.ENTRY_BYTES,
         "new": 108 * journal_file.ENTRY_BYTES,

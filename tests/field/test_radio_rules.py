@@ -123,7 +123,7 @@ def test_pairing_without_the_passkey_neither_hangs_the_watch_nor_costs_a_bond(wi
     assert (key_of(stack, PEER), key_of(stack, STRANGER)) == (KEY, b"")
     stack.connect(address)
     stack.request_pairing()
-    watch.field.radio.close()
+    watch.link.radio.close()
     assert made.storage.read(BONDS) == BONDED[BONDS]
 
 

@@ -11,13 +11,13 @@ from companion.link import connect
 from companion.recordings.sequences import Sequence, context_sequence, load_sequences
 from companion.virtual.wearer import Wearer
 from rigs.field_logs import press, press_in
-from wristwake.recorder import KEPT_FREE_BYTES
+from shared_spec.log_file import KEPT_FREE_BYTES
 
 
 def answer_cues(simulation, watch, wearer, scenario):
     """Looks half a second after each time the screen says so. Returns all that it said, and when each look began."""
     said, began_s = [], []
-    while watch.field.recorder and watch.field.recorder.log:
+    while watch.recorder and watch.recorder.log:
         simulation.play(wearer.activity(scenario, 0.2))
         simulation.run_steps(watch, 0.2)
         if watch.screen.message and watch.screen.message not in said:

@@ -143,7 +143,7 @@ def test_a_trial_gives_back_its_modules_and_hooks_when_the_host_is_gone(joined):
     simulation.at(simulation.time_s + 30, simulation.hardware.press)
     simulation.run_steps(watch, 610)
     assert json.loads(simulation.storage.read("/wristwake-data/checkup.json"))["seen"]["button-wake"] == [True]
-    assert presses == [1] and not hasattr(watch.link, "trial") and not watch.faults
+    assert presses == [1] and not watch.link.trial and not watch.faults
     gc.collect()
     assert not any(reference() for reference in held)
     loaded = vars(simulation.load("wristwake.link")).keys()

@@ -12,12 +12,14 @@ from rigs.probes import link as probes
 from rigs.targets.link_peak import retrained_model
 from shared_spec import model_file, protocol
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
+from shared_spec.model_packing import pack
 
 
 class Part:
     """Takes any table but one that starts with "bad"."""
 
     table = None
+    label = b""
 
     def __init__(self, error_type):
         self._error_type = error_type
@@ -42,9 +44,8 @@ def running_threshold(made, watch):
 
 def tables_at_boot(made):
     tables = {}
-    store = made.load("wristwake.model_store").ModelStore(tables.__setitem__)
-    store.load()
-    return tables, store.problem
+    _, problem = made.load("wristwake.model_store").load(tables.__setitem__)
+    return tables, problem
 
 
 def test_an_upload_takes_effect_at_once_and_at_the_next_boot(bench):
@@ -98,7 +99,7 @@ def test_a_watch_that_can_load_neither_model_restarts_rather_than_run_without_on
     assert "model-1.wwm" not in made.flash.listdir("/wristwake-data")
 
 
-GOOD = model_file.pack(glance_model(5).tables)
+GOOD = pack(glance_model(5).tables)
 
 
 @pytest.mark.parametrize(
@@ -108,8 +109,8 @@ GOOD = model_file.pack(glance_model(5).tables)
         (GOOD[:-40], "truncated"),
         (GOOD[:-1] + bytes([GOOD[-1] ^ 1]), "checksum"),
         (GOOD[:4] + b"\x09" + GOOD[5:], "model format 9"),
-        (model_file.pack({GLANCE: glance_model(5).tables[GLANCE][:-6]}), "glance table"),
-        (model_file.pack({CONTEXT: bytes(30_000)}), "limit is 32768"),  # only with the glance table already there
+        (pack({GLANCE: glance_model(5).tables[GLANCE][:-6]}), "glance table"),
+        (pack({CONTEXT: bytes(30_000)}), "limit is 32768"),  # only with the glance table already there
     ],
     ids=["empty", "truncated", "damaged", "version", "table", "oversized"],
 )
@@ -173,7 +174,7 @@ def test_a_model_file_cannot_be_written_around_the_checks(bench):
 
 def test_a_power_cut_at_any_flash_write_leaves_the_old_model_or_the_new():
     def model(seed, *kinds):
-        return model_file.pack({kind: random.Random(seed + kind).randbytes(6000) for kind in kinds})
+        return pack({kind: random.Random(seed + kind).randbytes(6000) for kind in kinds})
 
     rollback = b""
     steps = [model(0, GLANCE, CONTEXT), rollback, rollback, model(10, GLANCE), model(20, CONTEXT), rollback]

@@ -90,11 +90,11 @@ def test_events_cues_and_stray_prints_over_the_serial_port(virtual_watch):
     assert 0 <= cued_at - (batches[-1].first_sample + len(batches[-1].accel_mg)) <= 20
 
 
-def test_a_gyroscope_that_other_code_switches_off_comes_back(joined):
+def test_a_gyroscope_stays_on_for_the_stream_whatever_a_program_asks(joined):
     made, watch, line = joined("m5stickc-plus")
     with line.connect().stream(gyro=True) as stream:
         made.run_steps(watch, 1)
-        watch.imu.set_gyro(False)
+        assert watch.imu.set_gyro(True) and watch.imu.set_gyro(False)
         made.run_steps(watch, 3)
         batches = batches_of(stream.read(0))
-    assert len(gaps_in(batches)) == 1 and all(batch.gyro is not None for batch in batches)
+    assert not gaps_in(batches) and all(batch.gyro is not None for batch in batches) and not watch.imu.gyro_on

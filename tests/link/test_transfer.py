@@ -10,12 +10,15 @@ from rigs.line import Line, glance_model
 from rigs.probes import link as probes
 from shared_spec import model_file, protocol
 from shared_spec.model_file import GLANCE
+from shared_spec.model_layout import unpack
+from shared_spec.model_packing import pack
 
 LOG = random.Random(1).randbytes(40_000)
 
 
 def stored(made, watch, age):
-    return model_file.unpack(made.storage.read(f"/wristwake-data/model-{watch.models.numbers()[age]}.wwm"))
+    number = made.load("wristwake.model_places").numbers()[age]
+    return unpack(made.storage.read(f"/wristwake-data/model-{number}.wwm"))
 
 
 def test_an_upload_resumes_after_a_restart_and_leaves_no_file_behind(joined):
@@ -164,7 +167,7 @@ def test_makers_can_add_a_command_and_its_failure_is_only_a_refusal(joined):
 
 
 def test_fuzzed_frames_never_upset_the_watch():
-    result = targets.run("viper", probes.fuzz, b"4000", model_file.pack(glance_model(1).tables))
+    result = targets.run("viper", probes.fuzz, b"4000", pack(glance_model(1).tables))
     assert min(result["tally"].values()) > 400 and not result["faults"], result
 
 

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from companion.errors import CompanionError
 from companion.models import Model, load_model, read_model
 from rigs.fuzzers.models import fuzz
-from shared_spec.model_file import CONTEXT, GLANCE, MAX_FILE_BYTES, NOTES, SENSING, ModelError, pack, unpack
+from shared_spec.model_file import CONTEXT, GLANCE, MAX_FILE_BYTES, NOTES, SENSING, ModelError
+from shared_spec.model_layout import unpack
+from shared_spec.model_packing import pack
 from wristwake.glance import RAISED, Glance
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "glance-1.wwm"

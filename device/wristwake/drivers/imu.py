@@ -9,7 +9,7 @@ from wristwake.drivers.chip import Chip
 from wristwake.kernels.frame import GAIN_ONE
 
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
 
     from machine import I2C
 
@@ -17,6 +17,13 @@ MAX_FRAMES = const(16)  # taken from the FIFO at a time
 MAX_SAMPLES = const(20)  # what they can become at 25 Hz
 OVERFLOWED = const(-1)
 TORN = const(-2)
+
+# Who may ask for the gyroscope
+FOR_PROGRAM = const(1)
+FOR_CONTEXT = const(2)
+FOR_STREAM = const(4)
+FOR_LOG = const(8)
+FOR_ALL = const(15)
 
 _BOOT_CHECK_TRIES = const(15)
 
@@ -42,7 +49,7 @@ class Imu(Chip):
         self.samples = array("h", bytes(6 * MAX_SAMPLES))
         self.sleep_ms = 400
         self.wired = self.can_doze = self.dozing = self.gyro_on = False
-        self.read_into: Any = i2c and i2c.readfrom_mem_into
+        self.read_into: Callable[[int, int, bytearray | memoryview], None] = i2c and i2c.readfrom_mem_into
         self._plan = array("H", bytes(20))
         self._least_frames = 1
         self._most_frames = MAX_FRAMES
@@ -108,8 +115,11 @@ class Imu(Chip):
     def distrust(self) -> None:
         self._most_frames = -1
 
-    # Returns whether the gyroscope is now on.
+    # A program's own wish. Returns whether the gyroscope is now on, which it stays while another wants it.
     def set_gyro(self, on: bool) -> bool:
+        return self.ask_gyro(FOR_PROGRAM, on)
+
+    def ask_gyro(self, asker: int, on: bool, unbroken: bool = False) -> bool:
         return False
 
     # Keeps the interrupt line at rest while the FIFO overflows.

@@ -66,7 +66,6 @@ class Mpu6886(SixAxisImu):
 
     # Leaves only wake-on-motion running.
     def wait_for_pickup(self) -> None:
-        self.set_gyro(False)
         self._set_watermark(0)
         self.write_all(b"\x23\x00\x6a\x04")
         self._wake_on_motion(True)

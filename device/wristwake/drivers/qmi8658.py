@@ -77,10 +77,12 @@ class Qmi8658(SixAxisImu):
         read_into(address, _COMMAND_STATUS, status)
         if status[0] < _DONE:
             self._await_command(_DONE)
-        send(address, b"\x0a\x00")
+        send(address, b"\x0a\x00")  # acknowledge it
         read_into(address, _COMMAND_STATUS, status)
-        if status[0] >= _DONE:
-            self._await_command(0)
+        if status[0] >= _DONE:  # a second look takes about as long as the chip does, and costs far less than a wait
+            read_into(address, _COMMAND_STATUS, status)
+            if status[0] >= _DONE:
+                self._await_command(0)
         read_into(address, _FIFO_DATA, view)
         send(address, b"\x14\x0e")  # leave read mode
         if self.gyro_on:

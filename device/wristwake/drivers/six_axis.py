@@ -2,12 +2,14 @@
 
 from array import array
 
-from shared_spec.portable import TYPE_CHECKING
-from wristwake.drivers.imu import MAX_SAMPLES, Imu
+from shared_spec.portable import TYPE_CHECKING, const
+from wristwake.drivers.imu import FOR_CONTEXT, MAX_SAMPLES, Imu
 from wristwake.kernels.frame import to_watch_frame
 
 if TYPE_CHECKING:
     from machine import I2C
+
+_SETTLING_BATCH = const(4)  # only a whole batch counts as settled
 
 
 class SixAxisImu(Imu):
@@ -23,7 +25,7 @@ class SixAxisImu(Imu):
         self.gyro_ready = False  # every sample of the latest batch is from a settled gyroscope
         self._gyro_plan = array("H", bytes(20))
         self._other_views: list[memoryview] = []  # made when the gyroscope is first switched on
-        self._settling_frames = 0
+        self._settling_frames = self._wanted_by = self._unbroken_for = 0
 
     def start(self) -> None:
         was_on = self.gyro_on
@@ -35,17 +37,21 @@ class SixAxisImu(Imu):
         if was_on:
             self._switch()
 
-    # Empties the FIFO, so call it from on_batch or on_second, just after a drain.
-    def set_gyro(self, on: bool) -> bool:
-        if on != self.gyro_on:
-            self._choose_frames(on)
+    # The only place that switches it: it is on while anyone wants it. Switching empties the FIFO, so ask just after a
+    # drain. While an asker needs `unbroken` samples, the context's wish waits. After an OSError, the next read retries.
+    def ask_gyro(self, asker: int, on: bool, unbroken: bool = False) -> bool:
+        self._wanted_by = self._wanted_by | asker if on else self._wanted_by & ~asker
+        self._unbroken_for = self._unbroken_for | asker if unbroken else self._unbroken_for & ~asker
+        if (self._wanted_by > 0) != self.gyro_on and not (asker == FOR_CONTEXT and self._unbroken_for):
+            self._choose_frames(not self.gyro_on)
             try:
                 self._switch()
+                if self.gyro_on:
+                    self.set_batch(min(self._batch, _SETTLING_BATCH))
             except OSError:
-                self._choose_frames(not on)
                 self.distrust()
                 raise
-        return on
+        return self.gyro_on
 
     def set_axes(self, axes: str) -> None:
         super().set_axes(axes)

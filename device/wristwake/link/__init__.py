@@ -1,4 +1,4 @@
-"""Listens for a host on every carrier. A carrier has `window_bytes`, `reader`, `receive()` and `send(frame)`."""
+"""Listens for a host on every carrier."""
 
 from time import ticks_add, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
@@ -6,7 +6,24 @@ from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.link.usb import UsbCarrier
 
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import BinaryIO, Protocol
+
+    from shared_spec.protocol import FrameReader
+    from wristwake.link.ble import BleCarrier
+    from wristwake.link.checkup import Meter
+    from wristwake.link.schedule import Schedule
+    from wristwake.link.stream import Stream
+    from wristwake.link.trial import Trial
+    from wristwake.watch import Watch
+
+    class Carrier(Protocol):
+        window_bytes: int
+        reader: FrameReader | None
+
+        def receive(self) -> bytes | None: ...
+        def send(self, frame: bytes) -> None: ...
+
 
 _BUSY_MS = const(2000)
 _HOST_GONE_MS = const(600_000)
@@ -14,17 +31,31 @@ _SHARED_WAIT_MS = const(5)
 
 
 class Link:
-    def __init__(self, watch: "Any") -> None:
+    """Holds all that must outlast a request, since the commands' modules come and go."""
+
+    stream: "Stream | None" = None
+    radio: "BleCarrier | None" = None
+    radio_has_started = False  # since boot
+    schedule: "Schedule | None" = None
+    meter: "Meter | None" = None
+    trial: "Trial | None" = None
+    upload: "tuple[BinaryIO, str, int, int] | None" = None  # its file, path, size and checksum
+    answered: "tuple[tuple[int, int, bytes], bytes] | None" = None  # the last request, and its reply
+
+    def __init__(self, watch: "Watch") -> None:
         self.watch = watch
-        self.carrier: Any = UsbCarrier()  # the one that spoke last
-        self.carriers = [self.carrier]
-        self.commands: Any = {}
-        self.listeners: Any = []  # each is called with an event's name and value
+        self.carrier: Carrier = UsbCarrier()  # the one that spoke last
+        self.carriers: list[Carrier] = [self.carrier]
+        self.commands: dict[int, Callable[[Link, bytes], object]] = {}
+        self.listeners: list[Callable[[str, object], None]] = []  # each is called with an event's name and value
         self.busy = False
-        self.stream: Any = None
-        self.upload: Any = None
-        self.answered: Any = None  # the last request, and its reply
-        self._heard_ms: Any = None
+        self._heard_ms: int | None = None
+
+    def on_button(self, presses: int) -> None:
+        if presses == 3:
+            from wristwake.link.once import call_once
+
+            call_once("link.radio_switch", "toggle", self.watch)
 
     # Returns whether any serial byte arrived.
     def poll(self) -> bool:
@@ -55,11 +86,12 @@ class Link:
         heard = False
         end_ms = ticks_add(ticks_ms(), duration_ms)
         while duration_ms > 0:
-            self.carriers[0].wait(duration_ms if len(self.carriers) == 1 else min(duration_ms, _SHARED_WAIT_MS))
+            wait_ms = duration_ms if len(self.carriers) == 1 else min(duration_ms, _SHARED_WAIT_MS)
+            self.carriers[0].wait(wait_ms)  # type: ignore[attr-defined]
             heard |= self.poll()
             duration_ms = ticks_diff(end_ms, ticks_ms())
         return heard
 
-    def emit(self, name: str, value: "Any" = None) -> None:
+    def emit(self, name: str, value: object = None) -> None:
         for listener in self.listeners:
             listener(name, value)

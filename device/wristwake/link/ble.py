@@ -20,6 +20,12 @@ from wristwake.link.once import call_once
 if TYPE_CHECKING:
     from typing import Any
 
+    import bluetooth
+
+    from wristwake.link.bonds import Secrets
+    from wristwake.link.stream import Stream
+    from wristwake.watch import Watch
+
 _BUTTON_LINGER_MS = const(60_000)  # after a request
 _PERIODIC_LINGER_MS = const(10_000)
 _SEND_AHEAD_BYTES = const(128)  # no request is served while more than this waits for the stack's buffers
@@ -39,10 +45,6 @@ _PASSKEY_ACTION = const(31)
 _DISPLAY_PASSKEY = const(3)
 
 
-def toggle_window(watch: "Any") -> None:
-    call_once("link.window", "toggle", watch)
-
-
 class BleCarrier:
     """What carries the bytes. window.py, which shares its state, does the rest."""
 
@@ -54,17 +56,17 @@ class BleCarrier:
     inbound: int
     name: str
     outbound: int
-    radio: "Any"
-    saved: "Any"  # the secrets on flash
-    secrets: "Any"  # the stack's copy
-    settled: "Any"  # those that outlast the connection
+    radio: "bluetooth.BLE"
+    saved: "Secrets"  # the secrets on flash
+    secrets: "Secrets"  # the stack's copy
+    settled: "Secrets"  # those that outlast the connection
 
     # Only a window that the wearer opened may pair. Raises OSError if the radio cannot start.
-    def __init__(self, watch: "Any", may_pair: bool) -> None:
+    def __init__(self, watch: "Watch", may_pair: bool) -> None:
         self.watch = watch
         self.may_pair = may_pair
-        self.reader = None
-        self.peer: Any = None
+        self.reader: protocol.FrameReader | None = None
+        self.peer: int | None = None
         self.passkey = -1  # to be shown
         self._trusted = self.paired = self.told_events = self.hung_up = self.has_news = False
         self._packet_bytes = 20
@@ -95,7 +97,7 @@ class BleCarrier:
     def receive(self) -> "bytes | None":
         if self.has_news:
             call_once("link.window", "attend", self)
-        stream, schedule = self.stream(), self.watch.field.schedule
+        stream, schedule = self.stream(), self.watch.link.schedule
         if stream and stream.wanted & protocol.WANT_EVENTS:
             while schedule and schedule.count and len(self.unsent) < _SEND_AHEAD_BYTES:
                 self.unsent += protocol.encode(protocol.EVENT, 0, json.dumps(schedule.take()).encode())
@@ -125,7 +127,7 @@ class BleCarrier:
                 return
             self.unsent = self.unsent[self._packet_bytes :]
 
-    def stream(self) -> "Any":
+    def stream(self) -> "Stream | None":
         stream = self.watch.link.stream
         return stream if stream and stream.carrier is self else None
 
@@ -152,7 +154,7 @@ class BleCarrier:
             return answer
         except (MemoryError, OSError):  # a lost packet is sent again, and a peer that has gone has its own event
             if event == _SET_SECRET:  # with no bond to be found, the stack's loops end
-                self.secrets, self.may_pair = (), False
+                self.secrets, self.may_pair = (), False  # type: ignore[assignment]
 
     # No value removes the entry, and the answer is whether it was there. A new peer pushes out the oldest.
     def _change(self, data: "Any") -> bool:

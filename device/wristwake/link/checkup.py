@@ -9,9 +9,10 @@ from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
-    from typing import Any
+    from array import array
 
     from wristwake.link import Link
+    from wristwake.watch import Watch
 
 _KEPT_READINGS = const(12)
 
@@ -22,7 +23,7 @@ class Meter:
     A pass is one step(), or what run() does between two waits.
     """
 
-    def __init__(self, watch: "Any", duration_ms: int) -> None:
+    def __init__(self, watch: "Watch", duration_ms: int) -> None:
         self.watch = watch
         self.running = True
         self.busy_us = self.samples = self._untimed_samples = 0
@@ -32,10 +33,10 @@ class Meter:
         self._started_ms = self._first_batch_ms = ticks_ms()
         self._pass_us = ticks_us()
         self._step, self._wait = watch.step, watch.link.wait
-        watch.step, watch.link.wait = self.step, self.wait
+        watch.step, watch.link.wait = self.step, self.wait  # type: ignore[method-assign]
         watch.add_service(self)
 
-    def on_batch(self, samples: "Any", count: int) -> None:
+    def on_batch(self, samples: "array[int]", count: int) -> None:
         if self.readings:
             self.span_samples += count
             self.span_ms = ticks_diff(ticks_ms(), self._first_batch_ms)
@@ -68,8 +69,8 @@ class Meter:
 
 
 # Starts a measurement if the payload gives its seconds, and reports on the latest.
-def measure(link: "Any", payload: bytes) -> "dict[str, Any]":
-    meter = getattr(link, "meter", None)  # kept there, since this module is dropped between requests
+def measure(link: "Link", payload: bytes) -> "dict[str, object]":
+    meter = link.meter  # kept there, since this module is dropped between requests
     if payload and not (meter and meter.running):
         meter = link.meter = Meter(link.watch, 1000 * payload[0])
     if not meter:
@@ -78,7 +79,7 @@ def measure(link: "Any", payload: bytes) -> "dict[str, Any]":
     return {name: getattr(meter, name) for name in names}
 
 
-def status(link: "Link", _: bytes) -> "dict[str, Any]":
+def status(link: "Link", _: bytes) -> "dict[str, object]":
     watch = link.watch
     gc.collect()
     flash = os.statvfs("/")

@@ -13,11 +13,13 @@ from wristwake.unload import unload
 if TYPE_CHECKING:
     from typing import Any
 
+    from wristwake.watch import Watch
+
 _INTERNAL = const(0x800)  # ESP-IDF's MALLOC_CAP_INTERNAL: the radio cannot use PSRAM
 _TRACE_BYTES = const(1000)
 
 
-def _system(watch: "Any") -> "dict[str, Any]":
+def _system(watch: "Watch") -> "dict[str, object]":
     board = watch.board
     return {
         "version": os.uname().version,
@@ -35,11 +37,11 @@ def _system(watch: "Any") -> "dict[str, Any]":
     }
 
 
-def _left_out(watch: "Any") -> "dict[str, str]":
+def _left_out(watch: "Watch") -> "dict[str, str]":
     return {stage: why[:100] for stage, why in watch.board.left_out.items()}
 
 
-def _heap(watch: "Any") -> "dict[str, Any]":
+def _heap(watch: "Watch") -> "dict[str, object]":
     gc.collect()
     internal = esp32.idf_heap_info(esp32.HEAP_DATA | _INTERNAL)
     all_bytes = sum(region[0] for region in esp32.idf_heap_info(esp32.HEAP_DATA))
@@ -47,12 +49,12 @@ def _heap(watch: "Any") -> "dict[str, Any]":
         "live_bytes": gc.mem_alloc(),  # type: ignore[attr-defined]
         "internal": internal,
         "psram_bytes": all_bytes - sum(region[0] for region in internal),
-        "radio_on": bool(watch.field.radio),
+        "radio_on": bool(watch.link.radio),
     }
 
 
-def _heap_with_radio(watch: "Any") -> "dict[str, Any]":
-    if watch.field.radio:
+def _heap_with_radio(watch: "Watch") -> "dict[str, object]":
+    if watch.link.radio:
         return _heap(watch)
     from wristwake.link.ble import BleCarrier
 
@@ -67,9 +69,9 @@ def _heap_with_radio(watch: "Any") -> "dict[str, Any]":
         radio.close()
 
 
-def _power(watch: "Any") -> "dict[str, Any]":
+def _power(watch: "Watch") -> "dict[str, object]":
     power = watch.board.power
-    found = {"battery_mv": watch.board.battery_mv()}
+    found: dict[str, object] = {"battery_mv": watch.board.battery_mv()}
     if power:
         from wristwake.drivers.charger import read_charger
 
@@ -79,7 +81,7 @@ def _power(watch: "Any") -> "dict[str, Any]":
     return found
 
 
-def _bus(watch: "Any") -> "dict[str, Any]":
+def _bus(watch: "Watch") -> "dict[str, object]":
     board = watch.board
     return {"pins": board.i2c_pins, "addresses": board.i2c.scan()} if board.i2c else {}
 
@@ -95,7 +97,7 @@ def _registers(chip: "Any") -> "dict[str, str]":
     return {"%s at %02x" % (chip.name, chip.address): values}
 
 
-def _trace(watch: "Any") -> bytes:
+def _trace(watch: "Watch") -> bytes:
     return (watch.last_trace or "").encode()[-_TRACE_BYTES:]
 
 

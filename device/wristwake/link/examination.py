@@ -11,8 +11,6 @@ from shared_spec.settings import DATA_FOLDER
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from wristwake.link import Link
 
 _RESULTS = DATA_FOLDER + "/checkup.json"
@@ -20,7 +18,7 @@ _REPLY_MS = const(500)
 
 
 # The payload names a section, since all of them would not fit one reply.
-def details(link: "Link", section: bytes) -> "Any":
+def details(link: "Link", section: bytes) -> object:
     from wristwake.link.details import SECTIONS
 
     unload("link.details")
@@ -42,9 +40,8 @@ def picture(link: "Link", minutes: bytes) -> None:
 
 # Stops the trial under way and removes its results. A plan then starts another.
 def trial(link: "Link", plan: bytes) -> None:
-    running = getattr(link, "trial", None)
-    if running:
-        running.end()
+    if link.trial:
+        link.trial.end()
     try:
         os.remove(_RESULTS)
     except OSError:

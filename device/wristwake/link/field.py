@@ -8,9 +8,9 @@ from shared_spec.settings import DATA_FOLDER
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from typing import Any
-
+    from wristwake.journal import Journal
     from wristwake.link import Link
+    from wristwake.watch import Watch
 
 
 def _names(folder: str) -> "list[str]":
@@ -25,40 +25,48 @@ def _empty(folder: str) -> None:
         os.remove(DATA_FOLDER + folder + "/" + name)
 
 
-def act(link: "Link", action: bytes) -> "dict[str, Any]":
-    field = link.watch.field
-    if action == b"start plan":
-        if not field.recorder:
-            from wristwake.parts import resume_plan
+def _start_plan(watch: "Watch") -> None:
+    if not watch.recorder:
+        from wristwake.parts import resume_plan
 
-            unload("parts")
-            resume_plan(link.watch)
-        if not field.recorder:
-            raise ValueError("it has no plan that it can read; run `companion install` to update it")
-        field.recorder.offer()
+        unload("parts")
+        resume_plan(watch)
+    if not watch.recorder:
+        raise ValueError("it has no plan that it can read; run `companion install` to update it")
+    watch.recorder.offer()
+
+
+def _seal_or_erase_journal(journal: "Journal | None", erase: bool) -> None:
+    if journal:
+        journal.close()
+    try:
+        if erase:
+            _empty("/journal")
+        elif _names("/journal") == ["new"] and os.stat(DATA_FOLDER + "/journal/new")[6]:
+            os.rename(DATA_FOLDER + "/journal/new", DATA_FOLDER + "/journal/old")
+    finally:
+        if journal:
+            journal.reopen()
+
+
+def act(link: "Link", action: bytes) -> "dict[str, object]":
+    watch = link.watch
+    if action == b"start plan":
+        _start_plan(watch)
     elif action == b"cancel plan":
-        if field.recorder:
-            field.recorder.cancel("Cancelled")
+        if watch.recorder:
+            watch.recorder.cancel("Cancelled")
         _empty("/plan")
     elif action in (b"seal journal", b"erase journal"):
-        if field.journal:
-            field.journal.close()
-        try:
-            if action == b"erase journal":
-                _empty("/journal")
-            elif _names("/journal") == ["new"] and os.stat(DATA_FOLDER + "/journal/new")[6]:
-                os.rename(DATA_FOLDER + "/journal/new", DATA_FOLDER + "/journal/old")
-        finally:
-            if field.journal:
-                field.journal.reopen()
+        _seal_or_erase_journal(watch.journal, action == b"erase journal")
     elif action == b"forget bonds":
         if "bonds.json" in _names(""):
             os.remove(DATA_FOLDER + "/bonds.json")
-        if field.radio:
-            field.radio.forget()
+        if link.radio:
+            link.radio.forget()
     elif action:
         raise ValueError("it does not know that action; run `companion install` to update it")
-    recorder = field.recorder
+    recorder = watch.recorder
     return {
         "next": recorder and recorder.sequence and recorder.sequence["title"],
         "open_log": recorder and recorder.log and recorder.sequence["file"],

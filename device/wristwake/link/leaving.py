@@ -17,14 +17,13 @@ def drop_commands(link: "Link") -> None:
 
 # An unfinished upload stays on flash, to be resumed.
 def forget_host(link: "Link") -> None:
-    upload, link.upload, link.answered = link.upload, None, None
-    if hasattr(link, "meter"):
-        del link.meter
+    upload, link.upload = link.upload, None
+    link.answered = link.meter = None
     for carrier in link.carriers:
         carrier.reader = None
     drop_commands(link)
     unload("link.server", "link.leaving", "link.once")
-    if not link.watch.field.radio:
+    if not link.radio:
         unload("shared_spec.protocol")
     if upload:
         upload[0].close()

@@ -11,9 +11,12 @@ from wristwake.model_places import numbers, path_of, place_of, places_in, places
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import TypeAlias
 
     from wristwake.model_places import Places
+    from wristwake.watch import Watch
+
+    Tables: TypeAlias = list[tuple[int, str, str, int, int]]  # each one's kind, name, file, offset and length
 
 _STAGED = DATA_FOLDER + "/upload-staged.partial"
 _KINDS = GLANCE, SENSING, CONTEXT  # context comes last, since it alone takes its table without a copy
@@ -21,7 +24,7 @@ _KINDS = GLANCE, SENSING, CONTEXT  # context comes last, since it alone takes it
 
 # Returns the file that a rename will put in force, if there is a change, and the tables to install.
 # With no upload, the change is to the previous model.
-def stage(watch: "Any", upload: "str | None") -> "tuple[str | None, list[Any]]":
+def stage(watch: "Watch", upload: "str | None") -> "tuple[str | None, Tables]":
     in_force, problem = watch.model_state
     if upload:
         try:
@@ -40,7 +43,7 @@ def stage(watch: "Any", upload: "str | None") -> "tuple[str | None, list[Any]]":
 
 
 # Returns the old tables.
-def abandon(watch: "Any") -> "list[Any]":
+def abandon(watch: "Watch") -> "Tables":
     _discard(_STAGED)
     return _to_install(places_of(watch.model_state[0]))
 
@@ -60,7 +63,7 @@ def _merge(upload: str, tables: "Places", problem: str) -> bool:
     return True
 
 
-def _to_install(uploaded: "Places") -> "list[Any]":
+def _to_install(uploaded: "Places") -> "Tables":
     places = [(kind, place_of(uploaded, kind)) for kind in _KINDS]
     return [(kind, PART_NAMES[kind]) + place for kind, place in places if place]
 
@@ -72,8 +75,8 @@ def _discard(path: str) -> None:
         pass  # it was renamed, or never made
 
 
-def _summary(place: "Any") -> "tuple[int, int] | None":
-    return place and (place[2], checksum_of(_pieces(place)))
+def _summary(place: "tuple[str, int, int] | None") -> "tuple[int, int] | None":
+    return (place[2], checksum_of(_pieces(place))) if place else None
 
 
 def _pieces(place: "tuple[str, int, int]") -> "Iterator[bytes]":

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 def state(link: "Link", _: bytes) -> "dict[str, object]":
     unload("link.model_state", "model_places", "shared_spec.model_layout", "shared_spec.model_file")
-    link.watch.put_away_models()
     in_force, problem = link.watch.model_state
     uploaded = places_of(in_force)
     parts = {}

@@ -14,9 +14,9 @@ from wristwake.link.once import call_once
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from wristwake.link import Link
+    from wristwake.link.model_files import Tables
+    from wristwake.watch import Watch
 
 
 def commit(link: "Link", _: bytes) -> None:
@@ -28,8 +28,7 @@ def rollback(link: "Link", _: bytes) -> None:
 
 
 # The parts validate their tables by taking them, so the rename comes last, and a failure puts the old tables back.
-def _switch(watch: "Any", upload: "str | None") -> None:
-    watch.put_away_models()
+def _switch(watch: "Watch", upload: "str | None") -> None:
     try:
         _free_tables(watch)
         path, tables = call_once("link.model_files", "stage", watch, upload)
@@ -45,7 +44,7 @@ def _switch(watch: "Any", upload: "str | None") -> None:
         raise
 
 
-def _put_in_force(watch: "Any", path: str) -> None:
+def _put_in_force(watch: "Watch", path: str) -> None:
     from wristwake.model_places import numbers, path_of
 
     unload("model_places", "shared_spec.model_layout")
@@ -57,12 +56,12 @@ def _put_in_force(watch: "Any", path: str) -> None:
             os.remove(path_of(number))
 
 
-def _free_tables(watch: "Any") -> None:
+def _free_tables(watch: "Watch") -> None:
     for kind in watch.parts:
         watch.install_table(kind, None)
 
 
-def _install(watch: "Any", tables: "Any") -> None:
+def _install(watch: "Watch", tables: "Tables") -> None:
     for kind, name, path, at, length in tables:
         with open(path, "rb") as file:
             file.seek(at)

@@ -13,7 +13,10 @@ from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.link.once import call_once
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
+
+    from wristwake.link import Link
 
 _INTERNAL = const(0x800)  # MALLOC_CAP_INTERNAL: the controller cannot use PSRAM
 _DISPLAY_ONLY = const(0)
@@ -23,10 +26,11 @@ _AUTHENTICATED_WRITE = const(0x0004 | 0x0008 | 0x1000 | 0x2000)
 
 # Returns the radio, the watch's name, and the handles of the two characteristics. A failure leaves the radio off.
 # Until it has once started, this is a stage of start-up: a radio that crashes or browns out twice is left out.
-def switch_on(board: "Any", handler: "Any") -> "tuple[Any, str, int, int]":
+def switch_on(link: "Link", handler: "Callable[[int, Any], object]") -> "tuple[bluetooth.BLE, str, int, int]":
     _require_system_heap()
-    if hasattr(board, "radio_has_started"):
+    if link.radio_has_started:
         return _start(handler)
+    board = link.watch.board
     outcome: list[Any] = []
 
     def start() -> None:
@@ -39,11 +43,11 @@ def switch_on(board: "Any", handler: "Any") -> "tuple[Any, str, int, int]":
         raise OSError(errno.ENODEV, "the radio is left out: " + board.left_out["radio"])
     if isinstance(outcome[0], Exception):
         raise outcome[0]
-    board.radio_has_started = True
+    link.radio_has_started = True
     return outcome[0]
 
 
-def _start(handler: "Any") -> "tuple[Any, str, int, int]":
+def _start(handler: "Callable[[int, Any], object]") -> "tuple[bluetooth.BLE, str, int, int]":
     name = ble.name_of(hexlify(machine.unique_id()).decode())
     radio = bluetooth.BLE()
     try:

@@ -11,9 +11,9 @@ from shared_spec.portable import TYPE_CHECKING
 from wristwake.link.once import call_once
 
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
 
-    from wristwake.link import Link
+    from wristwake.link import Carrier, Link
 
 # By a command's high four bits. Each lists its handlers in COMMANDS. One is held at a time, so what must outlast a
 # request belongs on the link. leaving.py names them too.
@@ -22,7 +22,7 @@ _APART = {protocol.PUT_BEGIN: "upload", protocol.PUT_CHUNK: "upload", protocol.M
 
 
 # Returns whether data completed a request.
-def serve(link: "Link", carrier: "Any", data: bytes) -> bool:
+def serve(link: "Link", carrier: "Carrier", data: bytes) -> bool:
     carrier.reader = carrier.reader or protocol.FrameReader()
     requests = carrier.reader.feed(data)
     for request in requests:
@@ -46,7 +46,7 @@ def _reply(link: "Link", kind: int, serial: int, payload: bytes) -> bytes:
         return protocol.encode(protocol.REFUSED, serial, reason.encode()[:400])
 
 
-def _handler(link: "Link", kind: int) -> "Any":
+def _handler(link: "Link", kind: int) -> "Callable[[Link, bytes], object]":
     commands = link.commands
     if kind not in commands and kind >> 4 < len(_MODULES):
         name = "wristwake.link." + _APART.get(kind, _MODULES[kind >> 4])

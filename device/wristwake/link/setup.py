@@ -10,12 +10,10 @@ from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from wristwake.link import Link
 
 
-def hello(link: "Link", _: bytes) -> "dict[str, Any]":
+def hello(link: "Link", _: bytes) -> "dict[str, object]":
     # A new host has the carrier, so the last one's stream has nobody to go to.
     if link.stream and link.stream.carrier is link.carrier:
         link.stream.stop()
@@ -29,7 +27,7 @@ def hello(link: "Link", _: bytes) -> "dict[str, Any]":
     }
 
 
-def settings(link: "Link", payload: bytes) -> "dict[str, Any]":
+def settings(link: "Link", payload: bytes) -> "dict[str, object]":
     if payload:
         changes = json.loads(payload)
         if not isinstance(changes, dict):

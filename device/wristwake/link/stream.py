@@ -5,57 +5,52 @@ import struct
 from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 from shared_spec import protocol
-from shared_spec.frame import SAMPLE_MS
+from shared_spec.frame import COUNT_MASK, SAMPLE_MS
 from shared_spec.portable import TYPE_CHECKING, const
+from wristwake.drivers.imu import FOR_STREAM
 
 if TYPE_CHECKING:
     from array import array
-    from typing import Any
 
     from wristwake.link import Link
 
-_NUMBER_MASK = const((1 << 29) - 1)
 _UNTOLD = const(-2)
 
 
 class Stream:
     """A service of the watch for as long as a host wants it."""
 
-    def __init__(self, link: "Link", wanted: int) -> None:
+    def __init__(self, link: "Link", wanted: int, lease_ms: int) -> None:
         self.link = link
         self.watch = link.watch
         self.carrier = link.carrier
         self.wanted = wanted
-        self.lease_ms = 0
+        self.lease_ms = lease_ms
         self.renewed_ms = self._batch_ms = ticks_ms()
         self._battery_percent = _UNTOLD
         self._with_gyro = bool(wanted & protocol.WANT_GYRO and self.watch.imu.has_gyro)
-        self._turned_gyro_on = self._with_gyro and not self.watch.imu.gyro_on
-        if self._turned_gyro_on:
-            self.watch.imu.set_gyro(True)
         if wanted & protocol.WANT_EVENTS:
             link.listeners.append(self)
+        link.stream = self
         self.watch.add_service(self)
+        self.watch.imu.ask_gyro(FOR_STREAM, self._with_gyro, bool(wanted & protocol.WANT_SAMPLES))
 
     def stop(self) -> None:
         self.link.stream = None
         self.watch.remove_service(self)
         if self in self.link.listeners:
             self.link.listeners.remove(self)
-        if self._turned_gyro_on:
-            self.watch.imu.set_gyro(False)
+        self.watch.imu.ask_gyro(FOR_STREAM, False)
 
     # The number of the sample being taken now, which is still in the IMU's FIFO.
     def sample_now(self) -> int:
-        return (self.watch.sample_count + ticks_diff(ticks_ms(), self._batch_ms) // SAMPLE_MS) & _NUMBER_MASK
+        return (self.watch.sample_count + ticks_diff(ticks_ms(), self._batch_ms) // SAMPLE_MS) & COUNT_MASK
 
     def on_batch(self, samples: "array[int]", count: int) -> None:
         self._batch_ms = ticks_ms()
-        if self._with_gyro and not self.watch.imu.gyro_on:  # the sensor was restarted, or other code switched it off
-            self._turned_gyro_on = self.watch.imu.set_gyro(True)
         # A gyroscope that is still starting gives nonsense; the host sees a gap instead.
-        elif self.wanted & protocol.WANT_SAMPLES and (self.watch.imu.gyro_ready or not self._with_gyro):
-            payload = struct.pack("<IB", (self.watch.sample_count - count) & _NUMBER_MASK, count)
+        if self.wanted & protocol.WANT_SAMPLES and (self.watch.imu.gyro_ready or not self._with_gyro):
+            payload = struct.pack("<IB", (self.watch.sample_count - count) & COUNT_MASK, count)
             payload += bytes(memoryview(samples)[: 3 * count])
             if self._with_gyro:
                 payload += bytes(memoryview(self.watch.imu.gyro)[: 3 * count])
@@ -72,8 +67,8 @@ class Stream:
             if self._battery_percent >= 0:
                 self("battery", self._battery_percent)
 
-    def __call__(self, name: str, value: "Any") -> None:
-        event = json.dumps([name, value, self.watch.sample_count & _NUMBER_MASK])
+    def __call__(self, name: str, value: object) -> None:
+        event = json.dumps([name, value, self.watch.sample_count & COUNT_MASK])
         self.carrier.send(protocol.encode(protocol.EVENT, 0, event.encode()))
 
 
@@ -85,9 +80,8 @@ def stream(link: "Link", payload: bytes) -> None:
     if wanted:
         if link.watch.problem and not link.stream:
             raise ValueError(link.watch.problem)
-        link.stream = link.stream or Stream(link, wanted)
-        link.stream.lease_ms = 1000 * lease_s
-        link.stream.renewed_ms = ticks_ms()
+        running = link.stream or Stream(link, wanted, 1000 * lease_s)
+        running.lease_ms, running.renewed_ms = 1000 * lease_s, ticks_ms()
 
 
 def cue(link: "Link", payload: bytes) -> bytes:

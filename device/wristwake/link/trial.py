@@ -11,10 +11,10 @@ from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.link.trial_steps import STEPS
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any
 
-    from wristwake.link import Link
+    from wristwake.link import Carrier, Link
 
 # The test's presses and looks must not reach the journal, the radio's switch or the maker's callbacks.
 _MUTED_HOOKS = ("on_button", "on_glance", "on_lower")
@@ -29,9 +29,9 @@ class Trial:
         self._link = link
         self.watch = watch = link.watch
         self.plan = json.loads(plan)
-        if watch.field.recorder:
+        if watch.recorder:
             raise ValueError("it holds a recording plan; finish or cancel that first")
-        self.carrier = link.carrier  # for as long as a host can hear the prompts
+        self.carrier: Carrier | None = link.carrier  # for as long as a host can hear the prompts
         self.seen: dict[str, Any] = {}
         self.pressed: list[int] = []
         self.glances = 0
@@ -40,12 +40,12 @@ class Trial:
         self._save()
         self._muted = {hook: watch.swap_hook(hook, ()) for hook in _MUTED_HOOKS}
         self._turns = self._run()
-        link.trial = self  # type: ignore[attr-defined]
+        link.trial = self
         watch.add_service(self)
-        watch.tend_at = 0
+        watch.tend_soon()
 
     def end(self) -> None:
-        del self._link.trial  # type: ignore[attr-defined]
+        self._link.trial = None
         self.watch.remove_service(self)
         for hook, entries in self._muted.items():
             self.watch.swap_hook(hook, entries)
@@ -75,7 +75,7 @@ class Trial:
         lines = self.watch.board.buttons
         # The power chip's line is the last, and is high again once its key has been read.
         self.pressed.append(([at for at, line in enumerate(lines) if not line.value()] + [len(lines) - 1])[0])
-        self.watch.tend_at = 0
+        self.watch.tend_soon()
 
     def on_glance(self) -> None:
         self.glances += 1
@@ -90,7 +90,9 @@ class Trial:
             self.carrier.send(protocol.encode(protocol.PROMPT, 0, text.encode()))
 
     # Lets the loop run. `asleep` lets it light-sleep as it would on the wrist.
-    def wait(self, duration_ms: int, until: "Any" = None, asleep: bool = False) -> "Iterator[None]":
+    def wait(
+        self, duration_ms: int, until: "Callable[[], object] | None" = None, asleep: bool = False
+    ) -> "Iterator[None]":
         started_ms = ticks_ms()
         while ticks_diff(ticks_ms(), started_ms) < duration_ms and not (until and until()):
             if asleep and self.may_sleep():
@@ -101,7 +103,7 @@ class Trial:
 
     # Neither the radio nor native USB survives a light sleep.
     def may_sleep(self) -> bool:
-        radio, power = self.watch.field.radio, self.watch.board.power
+        radio, power = self.watch.link.radio, self.watch.board.power
         if radio:
             self.carrier = None if self.carrier is radio else self.carrier
             radio.close()

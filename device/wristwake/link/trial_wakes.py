@@ -11,11 +11,11 @@ from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
     from machine import Pin
 
     from wristwake.link.trial import Trial
+    from wristwake.watch import Watch
 
 _PATIENCE_MS = const(10_000)
 _TRIES = const(3)
@@ -82,16 +82,14 @@ def _naps(trial: "Trial", nap_ms: int, batch: int, doze: bool = False) -> "Itera
         yield ticks_diff(ticks_ms(), asleep_at_ms), machine.wake_reason() == machine.TIMER_WAKE
 
 
-def _drain(watch: "Any") -> int:
+def _drain(watch: "Watch") -> int:
     total = 0
     while (count := watch.imu.read()) > 0:
         total += count
         if count < watch.imu.full_read_samples:
             break
     if total:
-        watch.sample_count += total
-        watch.glance.restart()
-        watch.notify("on_gap", total)
+        watch.skip(total)
     return total
 
 

@@ -8,12 +8,14 @@ from shared_spec.portable import TYPE_CHECKING, const
 if TYPE_CHECKING:
     from typing import Any
 
+    from shared_spec.protocol import FrameReader
+
 _STDIN_RING_BYTES = const(259)
 
 
 class UsbCarrier:
     window_bytes = _STDIN_RING_BYTES
-    reader = None  # made with the first byte
+    reader: "FrameReader | None" = None  # made with the first byte
 
     def __init__(self) -> None:
         self._stdin: Any = sys.stdin.buffer

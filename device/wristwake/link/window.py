@@ -1,6 +1,5 @@
 """What happens once in a Bluetooth window: it opens, a peer comes, pairs or goes, it closes. Unloaded in between."""
 
-import errno
 from time import ticks_add, ticks_ms  # type: ignore[attr-defined]
 
 from shared_spec.ble import ADVERTISE_US
@@ -9,8 +8,6 @@ from wristwake.link.once import call_once
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from wristwake.link.ble import BleCarrier
 
 _BUTTON_WINDOW_MS = const(120_000)
@@ -19,34 +16,16 @@ _GRACE_MS = const(4000)  # added once, for a peer that connects as the window en
 _OWN_IDENTITY = const(10)
 
 
-def toggle(watch: "Any") -> None:
-    from wristwake.link.ble import BleCarrier
-
-    radio = watch.field.radio
-    if radio:
-        radio.close()
-    if radio and radio.may_pair:
-        watch.show_message("Bluetooth off", 2)
-        return
-    try:
-        watch.show_message("Bluetooth on\n" + BleCarrier(watch, True).name, 5)
-    except (OSError, MemoryError) as error:
-        watch.fault("radio", error)
-        short = not isinstance(error, OSError) or error.errno == errno.ENOMEM
-        watch.show_message("No Bluetooth:\n" + ("too little memory" if short else "it did not start"), 5)
-        unload("link.ble", "link.once", "shared_spec.protocol")
-
-
 def start(carrier: "BleCarrier") -> None:
     watch = carrier.watch
     carrier.secrets = call_once("link.bonds", "load")
-    started = call_once("link.radio_start", "switch_on", watch.board, carrier.on_event)
+    started = call_once("link.radio_start", "switch_on", watch.link, carrier.on_event)
     carrier.radio, carrier.name, carrier.inbound, carrier.outbound = started
     carrier.settled = carrier.saved = carrier.secrets
     carrier.paired = False  # that was the watch's own identity
     carrier.grace_ms = _GRACE_MS
     carrier.closes_ms = ticks_add(ticks_ms(), _BUTTON_WINDOW_MS if carrier.may_pair else _PERIODIC_WINDOW_MS)
-    watch.field.radio = carrier
+    watch.link.radio = carrier
     watch.link.carriers.append(carrier)
     watch.add_service(carrier)
     watch.stay_awake(4000)
@@ -87,7 +66,7 @@ def close(carrier: "BleCarrier") -> None:
     _end_session(carrier)
     watch.remove_service(carrier)
     link.carriers.remove(carrier)
-    watch.field.radio = None
+    watch.link.radio = None
     _keep_bond(carrier)
     if link.carrier is carrier:
         link.carrier = link.carriers[0]
@@ -112,5 +91,6 @@ def _end_session(carrier: "BleCarrier") -> None:
     carrier.unsent = b""
     carrier.reader = None
     carrier.told_events = False
-    if carrier.stream():
-        carrier.stream().stop()
+    stream = carrier.stream()
+    if stream:
+        stream.stop()

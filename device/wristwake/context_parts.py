@@ -1,0 +1,68 @@
+"""The context and sensing half of parts.py, which a watch that runs glance alone never loads. Unloaded between uses."""
+
+from shared_spec.model_file import CONTEXT, SENSING
+from shared_spec.portable import TYPE_CHECKING
+from wristwake.unload import unload
+
+if TYPE_CHECKING:
+    from wristwake.watch import Watch
+
+
+def make(watch: "Watch", kind: int, table: bytes) -> None:
+    if kind == SENSING:
+        from wristwake.sensing import Sensing
+
+        watch.parts[kind] = Sensing(table)
+        return
+    from wristwake.context import Context
+    from wristwake.kernels.window import gather
+    from wristwake.scheduler import Scheduler
+
+    context = watch.parts[kind] = Context(table, watch.fault)
+    if watch.imu.has_gyro:
+        context.add_sensor("gyro", None, 4)
+    context.add_sensor("battery", watch.read_battery)
+    context.add_sensor("temperature", watch.imu.temperature_centi_c)
+    scheduler = watch.scheduler = Scheduler(watch, context)
+    watch.subscribe("on_gap", context.restart, scheduler)
+    watch.add_service(scheduler)
+    watch.follower = context.state, gather, scheduler.follow
+
+
+def check(watch: "Watch", kind: int, table: bytes) -> None:
+    if kind == CONTEXT:
+        from wristwake.context_table import make_spectrum, parse_table
+
+        try:
+            parse_table(table)
+            make_spectrum(table)
+        finally:
+            unload("context", "spectrum")
+    else:
+        from wristwake.sensing_table import record_samples
+
+        interval = record_samples(table)
+        if watch.scheduler:
+            watch.scheduler.use(None, interval)
+
+
+# Takes out the parts that are not among `kinds`, and gives the others their settings.
+def fit(watch: "Watch", kinds: "list[int]") -> None:
+    parts, settings = watch.parts, watch.settings
+    if watch.scheduler and CONTEXT not in kinds:
+        watch.scheduler.stop()
+        watch.remove_service(watch.scheduler)
+        watch.scheduler, watch.follower = None, (None, None, None)
+        del parts[CONTEXT]
+        unload("context", "scheduler", "spectrum")
+    if SENSING not in kinds and parts.pop(SENSING, None):
+        unload("sensing")
+    scheduler = watch.scheduler
+    if scheduler:
+        policy = None if settings["sensing"] == "off" else parts[SENSING]
+        if policy:
+            policy.configure(settings["sensing"], float(settings["sensing_alpha"]))
+        if policy is not scheduler.policy:
+            scheduler.use(policy, scheduler.interval)
+        scheduler.bind()
+    unload("sensing_setup")
