@@ -11,10 +11,6 @@ from wristwake.kernels.window import describe, describe_gyro, gather, resume
 if TYPE_CHECKING:
     from typing import Any
 
-# The table's flags
-NEEDS_ULAB = const(1)
-USES_GYRO = const(2)
-
 DECIDED = const(1)
 CHANGED = const(3)
 
@@ -67,7 +63,7 @@ class Context:
         size, contexts, scales = parse_table(table)
         spectrum = make_spectrum(table)
         gyro: Any = None
-        if table[1] & USES_GYRO:
+        if table[1] & network.USES_GYRO:
             gyro = array("i", bytes(4 * window.STATE_WORDS))
             gyro[window.LENGTH] = window.GYRO_SAMPLES
         self._values, self._scores = bytearray(size), array("H", bytes(2 * network.CONTEXT_SLOTS * len(contexts)))

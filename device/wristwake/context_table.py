@@ -4,8 +4,8 @@ import struct
 
 from shared_spec.model_file import ModelError
 from shared_spec.portable import TYPE_CHECKING, const
-from wristwake.context import NEEDS_ULAB, USES_GYRO
 from wristwake.kernels import network, window
+from wristwake.kernels.network import NEEDS_ULAB, USES_GYRO
 
 if TYPE_CHECKING:
     from typing import Any

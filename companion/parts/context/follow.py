@@ -11,10 +11,9 @@ from companion.jit import with_kernels
 from companion.parts.context.features import Windows, recording_windows
 from companion.parts.context.names import UNKNOWN
 from companion.recordings.recording import Recording
-from wristwake.context import NEEDS_ULAB, USES_GYRO
 from wristwake.context_table import parse_table
 from wristwake.kernels import network
-from wristwake.kernels.network import BARRED, CONTEXT_SLOTS, UNSURE, choose, forward
+from wristwake.kernels.network import BARRED, CONTEXT_SLOTS, NEEDS_ULAB, UNSURE, USES_GYRO, choose, forward
 
 Choices = NDArray[np.int64]
 

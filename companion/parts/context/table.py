@@ -10,9 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.errors import CompanionError
-from wristwake.context import NEEDS_ULAB, USES_GYRO
 from wristwake.context_table import MAX_TABLE_BYTES, TABLE_VERSION, parse_table
-from wristwake.kernels.network import BIAS_ZERO, EVEN_ODDS, HEADER_BYTES, ROW_TAIL_BYTES, STEPS_PER_LOGIT
+from wristwake.kernels.network import (
+    BIAS_ZERO,
+    EVEN_ODDS,
+    HEADER_BYTES,
+    NEEDS_ULAB,
+    ROW_TAIL_BYTES,
+    STEPS_PER_LOGIT,
+    USES_GYRO,
+)
 from wristwake.kernels.window import FEATURES, FIRST_SPECTRAL
 
 Floats = NDArray[np.floating[Any]]
