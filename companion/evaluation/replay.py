@@ -17,7 +17,7 @@ from companion.recordings.options import ReadOptions
 from companion.recordings.read import iter_recordings
 from companion.recordings.recording import Recording
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
-from wristwake.context import USES_GYRO
+from wristwake.kernels.network import USES_GYRO
 
 
 def replay(recording: Recording, model: Model, sensitivity: int = 50, timeout_s: float = 5.0) -> dict[str, Any]:
