@@ -5,7 +5,7 @@ file without one is named after the file, takes the plain firmware for its chip,
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def find_board(name: str) -> Board:
         raise CompanionError(f"There is no board called {name!r}. Choose one of {', '.join(files)}.")
     path = files[name]
     try:
-        board = Board(**{"name": name} | read_declaration(path, "board"))
+        board = replace(Board(name), **read_declaration(path, "board"))
     except TypeError as error:
         raise CompanionError(f"{path}: its declaration has an {str(error).partition(' an ')[2]}. Correct it.") from None
     if _module(name) != path.stem:

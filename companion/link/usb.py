@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import serial
 from mpremote.transport import TransportError
@@ -20,6 +21,14 @@ ESPRESSIF = 0x303A
 # The chip's own USB, and the bridges of Silicon Labs, WCH and FTDI.
 _VENDORS = {ESPRESSIF, 0x10C4, 0x1A86, 0x0403}
 _READ_BYTES = 65536
+
+
+class _SocketTransport(SerialTransport):
+    """mpremote sleeps for 10 ms whenever no byte is waiting, which is most of an install's time on a socket."""
+
+    def read_until(self, *arguments: Any, **options: Any) -> bytes:
+        select.select([self.serial], [], [], 0.1)
+        return super().read_until(*arguments, **options)
 
 
 def find_port() -> str:
@@ -49,7 +58,7 @@ def virtual_board(port: str | None) -> str | None:
 def open_port(port: str) -> Iterator[SerialTransport]:
     """mpremote opens it, since it knows how to do so without resetting an ESP32."""
     try:
-        transport = SerialTransport(port, timeout=10)
+        transport = (_SocketTransport if port.startswith("socket://") else SerialTransport)(port, timeout=10)
     except TransportError as error:
         raise explain_closed_port(port) from error
     except ValueError as error:

@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companion.link.setup.doctor.report import Check
-from companion.link.setup.doctor.report import Report
+from companion.link.setup.doctor.report import Check, Report
 
 ROOT = Path(__file__).parents[2]
 

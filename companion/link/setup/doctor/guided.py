@@ -6,8 +6,7 @@ from companion.errors import CompanionError
 from companion.link.session import LinkLost, Refused
 from companion.link.setup.doctor import steps_alone, steps_linked
 from companion.link.setup.doctor.bench import Bench
-from companion.link.setup.doctor.report import REPORT_IT, Check, not_run
-from companion.link.setup.doctor.report import Report
+from companion.link.setup.doctor.report import REPORT_IT, Check, Report, not_run
 from companion.link.setup.doctor.tester import Tester
 from companion.link.setup.doctor.trial import await_return
 

@@ -9,8 +9,8 @@ from typing import Any
 from companion.link.remote import RemoteWatch
 from companion.link.session import Refused
 from companion.link.setup.doctor.bench import Bench
-from companion.link.setup.doctor.report import Check, judge
 from companion.link.setup.doctor.memory import check_heaps, read_heap
+from companion.link.setup.doctor.report import Check, judge
 from companion.link.setup.doctor.stages import check_stages
 from companion.link.setup.firmware import MICROPYTHON_VERSION, dotted
 from shared_spec import protocol

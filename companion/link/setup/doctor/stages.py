@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from companion.errors import CompanionError
-from companion.link.setup.doctor.report import REPORT_IT, Check
 from companion.link.setup.doctor.facts import public_settings
-from companion.link.setup.doctor.report import Report
+from companion.link.setup.doctor.report import REPORT_IT, Check, Report
 from companion.link.setup.repl import open_repl
 from companion.link.usb import SerialCarrier, open_port
 from shared_spec import settings, startup

@@ -5,8 +5,8 @@ from typing import Any
 
 from companion.boards import board_or_plain
 from companion.link.setup.doctor.bench import Bench
-from companion.link.setup.doctor.report import REPORT_IT, Check, judge, not_run
 from companion.link.setup.doctor.facts import PIN_WAKES, RESET_CAUSES
+from companion.link.setup.doctor.report import REPORT_IT, Check, judge, not_run
 from companion.link.setup.doctor.steps_linked import NO_BATTERY_MV, button_names, by_answer, unnoticed
 from companion.link.setup.doctor.tester import Question, Tester
 from companion.link.setup.doctor.trial import Outcome, run_trial

@@ -8,8 +8,8 @@ from companion.errors import CompanionError
 from companion.link.session import LinkLost, Refused
 from companion.link.setup.calibration import Pose, Skipped, measure_axes
 from companion.link.setup.doctor.bench import Bench
-from companion.link.setup.doctor.report import REPORT_IT, Check, judge, not_run
 from companion.link.setup.doctor.memory import check_radio_memory, read_heap
+from companion.link.setup.doctor.report import REPORT_IT, Check, judge, not_run
 from companion.link.setup.doctor.tester import Question, Tester
 from companion.link.setup.doctor.trial import OPEN_RADIO, await_return, run_trial
 from shared_spec import protocol

@@ -8,11 +8,10 @@ from companion.errors import CompanionError
 from companion.link.connecting import locate
 from companion.link.session import Refused
 from companion.link.setup.doctor.bench import Bench
-from companion.link.setup.doctor.report import Check, not_run
 from companion.link.setup.doctor.facts import gather_facts
 from companion.link.setup.doctor.guided import STEPS, guide
 from companion.link.setup.doctor.health import examine
-from companion.link.setup.doctor.report import Report
+from companion.link.setup.doctor.report import Check, Report, not_run
 from companion.link.setup.doctor.stages import examine_silent, retry_stages
 from companion.link.setup.doctor.tester import Tester
 from shared_spec.protocol import RELEASE
