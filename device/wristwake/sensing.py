@@ -12,8 +12,6 @@ from wristwake.kernels.window import ALL_FEATURES
 if TYPE_CHECKING:
     from typing import Any
 
-METHODS = ("default", "min", "avg", "max", "never")
-
 
 class Sensing:
     """Sensor number n is `names[n]`, and bit n of what count_down() returns."""

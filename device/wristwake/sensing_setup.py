@@ -4,11 +4,14 @@ import struct
 from array import array
 from math import log
 
-from shared_spec.portable import const
+from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.kernels import policy
 from wristwake.kernels.policy import HEADER, LATENT, OBSERVED, ROW, SLOT, SLOTS
-from wristwake.sensing import METHODS, Sensing
 
+if TYPE_CHECKING:
+    from wristwake.sensing import Sensing
+
+METHODS = ("default", "min", "avg", "max", "never")  # as the kernel numbers them
 MAX_SENSORS = const(28)
 
 
@@ -33,7 +36,7 @@ def make_state(table: "array[int]", sensors: int) -> "array[int]":
     return state
 
 
-def set_prices(sensing: Sensing, method: str, alpha: float) -> None:
+def set_prices(sensing: "Sensing", method: str, alpha: float) -> None:
     if method not in METHODS or not 1e-6 <= alpha <= 1e9:
         raise ValueError("the method is one of %s; alpha is 1e-6 to 1e9" % ", ".join(METHODS))
     state, table = sensing.state, sensing.table

@@ -15,7 +15,8 @@ from rigs.sensing_records import excess_over_search, fitted_model, make_records
 from rigs.targets import compiled, require, run, xtensa
 from shared_spec.model_file import SENSING, ModelError
 from wristwake.kernels import policy
-from wristwake.sensing import METHODS, Sensing
+from wristwake.sensing import Sensing
+from wristwake.sensing_setup import METHODS
 
 SHIPPED = load_model().tables[SENSING]
 

@@ -12,7 +12,7 @@ from companion.parts.sensing.simulation import Reads, cost_and_loss, run_fixed, 
 from companion.parts.sensing.table import SensingModel, encoder_of
 from companion.parts.sensing.watch_sensors import runs_on_recordings
 from companion.recordings.sensor_records import LEAST_RECORDS, Records
-from wristwake.sensing import METHODS as WATCH_METHODS
+from wristwake.sensing_setup import METHODS as WATCH_METHODS
 
 METHODS = (*WATCH_METHODS, "uniform", "fixed", "rachuri")
 TRAINING_SHARE = 0.6
