@@ -226,7 +226,7 @@ class Watch(Hooks):
                     event = decide(state, glance.specs, glance.forest, features, samples, count)
                     if event:
                         self._act(event)
-                    if window is not None:
+                    if gather:
                         event = gather(0, 0, window, samples, 0, count)
                         if event:
                             follow(event, count)
@@ -240,7 +240,10 @@ class Watch(Hooks):
                         self._note_gap("overflow" if count == OVERFLOWED else "torn_read")
                     self._tend_if_late()
                 if state[BATCH_SAMPLES] != batch:
-                    self._tend_at = self.sampler.plan_batch(total, self._tend_at, self._awake_ms)
+                    if imu.can_doze:
+                        self._tend_at = self.sampler.plan_batch(total, self._tend_at, self._awake_ms)
+                    else:  # all that the sampler would do, for half the instructions
+                        imu.set_batch(state[BATCH_SAMPLES])
                     batch = state[BATCH_SAMPLES]
             except Exception as error:
                 imu.distrust()
@@ -258,10 +261,10 @@ class Watch(Hooks):
             except Exception as error:
                 self._note_error(error)
             backlog = 0
-            if lightsleep is None or self._awake_ms or screen.needs_cpu:
-                yield
-            else:
+            if lightsleep and not (self._awake_ms or screen.needs_cpu):
                 lightsleep(imu.sleep_ms)
+            else:
+                yield
 
     def _set_watchdog(self, timeout_ms: int) -> None:
         self.board.watchdog_ms = timeout_ms
@@ -299,12 +302,12 @@ class Watch(Hooks):
             self.fault("tick_wrap")
         self._tended_at_ms = now_ms
         self._watchdog.feed()
-        self.sample_count &= COUNT_MASK
-        if self.sampler.is_stuck(self.sample_count, now_ms):
+        self.sample_count = count = self.sample_count & COUNT_MASK
+        if self.sampler.is_stuck(count, now_ms):
             self.glance.darken()  # its time-out counts samples
             self.start_sensor()
             self._note_gap("imu_restart")
-        self._tend_at = self.sample_count + _TEND_SAMPLES
+        self._tend_at = count + _TEND_SAMPLES
         if self.link.poll():
             self.stay_awake()
         elif self._awake_ms:

@@ -33,6 +33,8 @@ _SHARED_WAIT_MS = const(5)
 class Link:
     """Holds all that must outlast a request, since the commands' modules come and go."""
 
+    carrier: "Carrier"
+    carriers: "list[Carrier]"
     stream: "Stream | None" = None
     radio: "BleCarrier | None" = None
     radio_has_started = False  # since boot
@@ -44,8 +46,8 @@ class Link:
 
     def __init__(self, watch: "Watch") -> None:
         self.watch = watch
-        self.carrier: Carrier = UsbCarrier()  # the one that spoke last
-        self.carriers: list[Carrier] = [self.carrier]
+        self.carrier = UsbCarrier()  # the one that spoke last
+        self.carriers = [self.carrier]
         self.commands: dict[int, Callable[[Link, bytes], object]] = {}
         self.listeners: list[Callable[[str, object], None]] = []  # each is called with an event's name and value
         self.busy = False
