@@ -24,7 +24,8 @@ from wristwake.context import Context
 from wristwake.glance import Glance
 from wristwake.glance_table import parse_table
 from wristwake.kernels import features, network, policy, trees, window
-from wristwake.sensing import METHODS, Sensing
+from wristwake.sensing import Sensing
+from wristwake.sensing_setup import METHODS
 
 _SHIPPED_ONE_IN = 500  # the rest are small, so that damage often meets a size or an index
 _DESKTOP_ONE_IN = 20
