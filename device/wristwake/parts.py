@@ -47,7 +47,7 @@ def start(watch: "Watch", face: "Face | None") -> None:
     watch.sampler = Sampler(watch.imu, watch.glance, watch.screen)
     attempt(board, "sensor", watch.start_sensor)
     apply_settings(watch)
-    resume_plan(watch)
+    _resume_plan(watch)
     finish(watch)
 
 
@@ -107,7 +107,7 @@ def offer_table(watch: "Watch", kind: int, table: bytes) -> None:
         (context_parts.make if kind in _wanted(watch) else context_parts.check)(watch, kind, table)
 
 
-def resume_plan(watch: "Watch") -> None:
+def _resume_plan(watch: "Watch") -> None:
     try:
         names = os.listdir(DATA_FOLDER + "/plan")
     except OSError:

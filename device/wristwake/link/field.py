@@ -5,7 +5,6 @@ import os
 from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING
 from shared_spec.settings import DATA_FOLDER
-from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from wristwake.journal import Journal
@@ -26,14 +25,13 @@ def _empty(folder: str) -> None:
 
 
 def _start_plan(watch: "Watch") -> None:
-    if not watch.recorder:
-        from wristwake.parts import resume_plan
+    from wristwake.recorder import Recorder
 
-        unload("parts")
-        resume_plan(watch)
-    if not watch.recorder:
+    try:
+        recorder = watch.recorder or Recorder(watch, int(_names("/plan")[0]))
+    except (LookupError, ValueError):
         raise ValueError("it has no plan that it can read; run `companion install` to update it")
-    watch.recorder.offer()
+    recorder.offer()
 
 
 def _seal_or_erase_journal(journal: "Journal | None", erase: bool) -> None:
