@@ -1,10 +1,9 @@
-"""A folder of the public wrist sets: one subfolder a set, with `index.csv` and `looks.csv` beside them if known."""
+"""A folder of the public wrist sets: a subfolder a set, an `index.csv` that lists them, and any `looks.csv`."""
 
 import csv
 import hashlib
 import io
 import json
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -30,6 +29,9 @@ _SETS: dict[str, tuple[layouts.Reader, str, Callable[[Path], str]]] = {
     "shifts": (layouts.read_empatica, "ACC.csv*", lambda path: path.parent.name.split("_")[0]),
     "driving": (layouts.read_empatica, "ACC.csv*", lambda path: path.parent.parent.name.rstrip("0123456789")),
     "sleep": (layouts.read_ichi, "*.npy*", lambda path: path.name.split(".")[0]),
+    "hands": (layouts.read_hands, "*.csv*", lambda path: path.name.split(".")[0]),
+    "errands": (layouts.read_clips, "*.csv*", lambda path: path.name.split(".")[0]),
+    "gestures": (layouts.read_clips, "*.csv*", lambda path: path.name.split(".")[0]),
 }
 SET_NAMES = tuple(_SETS)
 
@@ -51,33 +53,40 @@ def load_public(folder: Path | str, sets: Iterable[str] | None = None) -> list[R
 
 
 def sets_in(folder: Path) -> list[str]:
-    """The public sets in `folder`, told by content, since a user's own folder may be called "sleep" too."""
-    firsts = {name: next((folder / name).rglob(pattern), None) for name, (_, pattern, _) in _SETS.items()}
-    return [name for name, path in firsts.items() if path and layouts.reader_for(path) is _SETS[name][0]]
+    """The public sets that `folder`'s index lists. Without one, a subfolder called "sleep" is the user's own."""
+    listed = {row["file"].partition("/")[0] for row in _index(folder).values()}
+    return [name for name in SET_NAMES if name in listed and (folder / name).is_dir()]
 
 
-def read_single(path: Path, reader: layouts.Reader) -> Recording:
-    """Read all of one file in a public layout, with what its set's index knows if it still lies in that set."""
+def files_of(folder: Path, dataset: str) -> list[Path]:
+    return sorted((folder / dataset).rglob(_SETS[dataset][1]))
+
+
+def read_in_set(path: Path) -> Recording | None:
+    """All of one file, with what the index knows of it. None unless it lies in a public set."""
     place = path.resolve()
     for parent in place.parents:
-        if parent.name in _SETS and _SETS[parent.name][0] is reader and place.match(_SETS[parent.name][1]):
+        if parent.name in _SETS and place.match(_SETS[parent.name][1]) and parent.name in sets_in(parent.parent):
             folder = parent.parent
-            index = {row["file"]: row for row in _rows(folder / "index.csv")}
-            return replace(_read_member(folder, place, parent.name, index, _rows(folder / "looks.csv")), name=path.name)
-    if reader is layouts.read_pebble:
-        warnings.warn(f"{path} is read as a Pebble's: 25 Hz, axes reversed. If it is not, give --rate.", stacklevel=2)
-    return _read_layout(path, reader)
+            member = _read_member(folder, place, parent.name, _index(folder), _rows(folder / "looks.csv"))
+            return replace(member, name=path.name)
+    return None
+
+
+def _index(folder: Path) -> dict[str, Row]:
+    rows = _rows(folder / "index.csv")
+    return {row["file"]: row for row in rows} if rows and {"file", "upside_down"} <= rows[0].keys() else {}
 
 
 def _load_set(folder: Path, dataset: str) -> list[Recording]:
-    index = {row["file"]: row for row in _rows(folder / "index.csv")}
+    index = _index(folder)
     looks = _rows(folder / "looks.csv")
     stats = {path.relative_to(folder): path.stat() for path in (folder / dataset).rglob("*.*")}
     files = sorted((str(name), stat.st_size, stat.st_mtime_ns) for name, stat in stats.items())
     digest = hashlib.sha256(repr((_CACHE_VERSION, files, index, looks)).encode()).hexdigest()[:16]
     cache = cache_folder("public") / f"{dataset}-{digest}.json"
     if not cache.exists():
-        paths = sorted((folder / dataset).rglob(_SETS[dataset][1]))
+        paths = files_of(folder, dataset)
         if not paths:
             raise CompanionError(f"{folder / dataset} has no {_SETS[dataset][1]} files. Unpack the set there.")
         _write_cache(cache, [_core(_read_member(folder, path, dataset, index, looks)) for path in paths])
@@ -85,12 +94,14 @@ def _load_set(folder: Path, dataset: str) -> list[Recording]:
 
 
 def _rows(path: Path) -> list[Row]:
-    return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig")))) if path.exists() else []
+    return (
+        list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig", "replace")), restval="")) if path.is_file() else []
+    )
 
 
 def _read_member(folder: Path, path: Path, dataset: str, index: dict[str, Row], looks: list[Row]) -> Recording:
     reader, _, person_of = _SETS[dataset]
-    recording = _read_layout(path, reader)
+    recording = read_layout(path, reader)
     recording.name, recording.dataset = path.relative_to(folder).as_posix(), dataset
     entry = index.get(recording.name, {})
     recording.person, recording.wrist = entry.get("person") or person_of(path), entry.get("wrist", "")
@@ -105,7 +116,7 @@ def _read_member(folder: Path, path: Path, dataset: str, index: dict[str, Row], 
     return recording
 
 
-def _read_layout(path: Path, reader: layouts.Reader) -> Recording:
+def read_layout(path: Path, reader: layouts.Reader) -> Recording:
     try:
         return reader(path)
     except (pl.exceptions.PolarsError, ValueError, IndexError, TypeError) as error:

@@ -103,8 +103,8 @@ def _is_table(path: Path) -> bool:
 def _read_file(path: Path, options: ReadOptions) -> list[Recording]:
     """Open, find the table, find the columns, convert, check."""
     _refuse_other_kinds(path)
-    if layout := _public_layout(path, options):
-        return _with_label_file(path, [public_sets.read_single(path, layout)], ours=False)
+    if public := _read_public(path, options):
+        return _with_label_file(path, [public], ours=False)
     table = open_table(path)
     if own.is_ours(table):
         options = _unused(path, options)
@@ -123,13 +123,21 @@ def _refuse_other_kinds(path: Path) -> None:
         raise CompanionError(f'{path} is a workbook. Save its sheet as "CSV UTF-8" and name that.')
 
 
-def _public_layout(path: Path, options: ReadOptions) -> public_layouts.Reader | None:
+def _read_public(path: Path, options: ReadOptions) -> Recording | None:
     layout = public_layouts.reader_for(path)
     # Anyone's file may have a Pebble's header, so any option makes it a plain table.
-    if not layout or options.columns or (layout is public_layouts.read_pebble and options != ReadOptions()):
+    if options.columns or (layout in (None, public_layouts.read_pebble) and options != ReadOptions()):
         return None
-    _unused(path, options)
-    return layout
+    recording = public_sets.read_in_set(path)
+    if layout and not recording:
+        recording = public_sets.read_layout(path, layout)
+        if layout is public_layouts.read_pebble:
+            warnings.warn(
+                f"{path} is read as a Pebble's: 25 Hz, axes reversed. If it is not, give --rate.", stacklevel=2
+            )
+    if recording:
+        _unused(path, options)
+    return recording
 
 
 def _unused(path: Path, options: ReadOptions) -> ReadOptions:

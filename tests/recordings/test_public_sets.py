@@ -16,6 +16,11 @@ from companion.recordings.store import write_recording
 EMPATICA = (
     "1594140175.000000, 1594140175.000000, 1594140175.000000\n32.000000, 32.000000, 32.000000\n" + "16,32,48\n" * 640
 )
+CLIPS = "t,x,y,z,activity,person\n" + "".join(
+    f"{start_s + i / 25:.2f},0.1,0.2,0.97,{name},h1\n"
+    for start_s, name in ((0, "drinking"), (12, "drinking"), (24, "reading a book"))
+    for i in range(50)
+)
 
 
 def night():
@@ -48,8 +53,11 @@ def folder(tmp_path, monkeypatch):
         "shifts/5C/5C_1594140175/ACC.csv.xz": EMPATICA,
         "driving/NM1/Left/ACC.csv.xz": EMPATICA,
         "sleep/p002.npy.xz": night(),
+        "hands/h1.csv.xz": CLIPS,
+        "gestures/g1.csv.xz": CLIPS,
         "index.csv": "file,set,person,wrist,upside_down,from_s,to_s\n"
-        "wisdm/raw/watch/accel/data_7_accel_watch.txt.xz,wisdm,7,right,1,,\n"
+        + "".join(f"{name}/more,{name},,,,,\n" for name in ("weda", "pebble", "shifts", "sleep", "hands", "gestures"))
+        + "wisdm/raw/watch/accel/data_7_accel_watch.txt.xz,wisdm,7,right,1,,\n"
         "driving/NM1/Left/ACC.csv.xz,driving,NM,left,,4,14\n",
         "looks.csv": "file,in_view_s,use\nweda/D01/U01_R01_accel.csv,3,score\npebble/walk.csv,1.6,train only\n",
     }
@@ -62,7 +70,10 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_each_layout_reaches_the_watch_s_frame(folder):
-    weda, pebble, wisdm, shift, drive, sleep = read_recordings(folder)
+    weda, pebble, wisdm, shift, drive, sleep, hands, gestures = read_recordings(folder)
+    assert (hands.accel_mg[0].tolist(), hands.person, hands.dataset) == ([100, 200, 970], "h1", "hands")
+    assert hands.contexts == [Span("eating", 0, 2), Span("eating", 12, 14), Span("desk", 24, 26)]
+    assert (gestures.scenarios[2], gestures.contexts) == (Span("reading a book", 24, 26), [])
     assert weda.accel_mg[1:4].tolist() == [[0, 2, 1000], [0, 4, 1000], [0, 6, 1000]]
     assert (weda.person, weda.gyro[5].tolist(), weda.looks) == ("U01", [917, 0, 0], [Look(3, 4.04, "rule")])
     assert (pebble.accel_mg[0].tolist(), pebble.looks) == ([-10, -20, 990], [Look(1.6, 2, "rule", False)])

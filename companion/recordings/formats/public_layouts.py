@@ -16,7 +16,7 @@ import polars as pl
 from companion.recordings.formats.opening import opened, read_bytes
 from companion.recordings.formats.units import GYRO_COUNTS_PER_UNIT, GYRO_LIMIT, MG_PER_UNIT
 from companion.recordings.recording import Recording, Samples, Span
-from companion.recordings.resample import Floats, RunStarts, resample, to_samples
+from companion.recordings.resample import GAP_S, Floats, RunStarts, resample, to_samples
 from shared_spec.frame import ONE_G_MG, RATE_HZ
 
 Reader = Callable[[Path], Recording]
@@ -31,6 +31,9 @@ _WISDM_LABELS = {
     "O": ("playing catch", "sport"), "P": ("dribbling", "sport"), "Q": ("writing", "desk"),
     "R": ("clapping", "chores"), "S": ("folding clothes", "chores"),
 }  # fmt: skip
+_HANDS_CONTEXTS = {"idle hands": "still", "eating": "eating", "drinking": "eating"} | dict.fromkeys(
+    ("making a phone call", "fidgeting", "scratching"), "active"
+)  # all else is done at a desk
 _ICHI_RATE_HZ = 100
 _ICHI_ZERO = np.array([129, 128, 124], np.float32)
 _ICHI_COUNTS_PER_G = 32.4
@@ -131,6 +134,26 @@ def read_empatica(path: Path) -> Recording:
     values = table.select(-pl.col("y"), "x", "z").to_numpy()
     times_s = np.arange(len(values)) / float(rates.split(b",")[0])
     return Recording(path.name, to_samples(resample(times_s, values)[0], ONE_G_MG / 64))
+
+
+def read_clips(path: Path) -> Recording:
+    """SmartFallMM's errands and UTD-MHAD's gestures: one person's clips, in g and in the watch's frame."""
+    table = pl.read_csv(read_bytes(path), columns=["t", "x", "y", "z", "activity"], infer_schema_length=None)
+    times_s = table["t"].to_numpy()
+    accel, run_starts = resample(times_s, table[:, ["x", "y", "z"]].to_numpy())
+    breaks = (np.diff(table["activity"].rle_id().to_numpy()) != 0) | (np.diff(times_s) > GAP_S)
+    scenarios = [
+        Span(table["activity"][start], float(times_s[start]), round(float(times_s[end - 1]) + 1 / RATE_HZ, 2))
+        for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(table)])
+    ]
+    return Recording(path.name, to_samples(accel, ONE_G_MG), run_starts=run_starts, scenarios=scenarios)
+
+
+def read_hands(path: Path) -> Recording:
+    """HA24: clips of what hands do at a desk."""
+    recording = read_clips(path)
+    recording.contexts = [replace(span, name=_HANDS_CONTEXTS.get(span.name, "desk")) for span in recording.scenarios]
+    return recording
 
 
 def read_ichi(path: Path) -> Recording:
