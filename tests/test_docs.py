@@ -113,7 +113,7 @@ def run_command(words, running_watch):
     assert result.exit_code == 0, f"companion {shlex.join(words)}\n{result.output}"
 
 
-def run_python(source, names, virtual_watch):
+def run_python(source, names, virtual_watch, simulation):
     tree = ast.parse(source)
     if not re.search(r"^(from|import) (wristwake|machine)|^(\w+ = )?@?watch\.", source, re.MULTILINE):
         supply(node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str))
@@ -123,14 +123,15 @@ def run_python(source, names, virtual_watch):
         watch.play(Wearer(1).perform("standing", 20, 8).accel_mg)
         assert watch.screen_log() and b"Traceback" not in watch.console
     else:  # a fragment of a program for the watch
+        made = simulation()
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("wristwake"):
-                assert all(hasattr(importlib.import_module(node.module), each.name) for each in node.names)
+                assert all(hasattr(made.load(node.module), each.name) for each in node.names)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh", "python")], ids=lambda page: page.name)
-def test_commands_and_examples_run(page, tmp_path, monkeypatch, micropython, virtual_watch):
+def test_commands_and_examples_run(page, tmp_path, monkeypatch, micropython, virtual_watch, simulation):
     monkeypatch.chdir(tmp_path)
     names = {}
     with ExitStack() as stack:
@@ -145,7 +146,7 @@ def test_commands_and_examples_run(page, tmp_path, monkeypatch, micropython, vir
 
         for language, source in blocks(page, "sh", "python"):
             if language == "python":
-                run_python(source, names, virtual_watch)
+                run_python(source, names, virtual_watch, simulation)
                 continue
             for line in re.split(r"\n|&&", re.sub(r"\\\n|(^|\s)#.*", " ", source)):
                 line = line.strip().removeprefix(".uv/bin/")
