@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from companion.link.package import library_files
+from companion.link.setup.internal_names import INTERNAL_NAMES
 
 _PRIVATE = re.compile(r"_[A-Za-z]\w*")
 # The manual shows these, so a program may pass their arguments by name.
@@ -37,7 +38,8 @@ def shorten(source: str, module: str) -> str:
 @cache
 def private_names() -> dict[str, str]:
     """The short name of each. Two differ if they meet in one module, or in it and those that it inherits from."""
-    defined = {name for tree in _library().values() for name in _defined_names(tree) if _PRIVATE.fullmatch(name)}
+    defined = {name for tree in _library().values() for name in _defined_names(tree)}
+    defined = {name for name in defined if _PRIVATE.fullmatch(name) or name in INTERNAL_NAMES}
     defined -= {node.value for node in _every_node() if isinstance(node, ast.Constant)}  # such as for getattr
     own = {module: defined.intersection(_used_names(tree)) for module, tree in _library().items()}
     groups = [set().union(*(own[each] for each in _lineage(module))) for module in _library()]
