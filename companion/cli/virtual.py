@@ -30,6 +30,8 @@ def virtual(
     terminal: Annotated[bool, typer.Option("--terminal", help="Give a /dev/... device, not a URL.")] = False,
     png: Annotated[Path | None, typer.Option(help="Save the screen here each time it lights.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the --png file if it exists.")] = False,
+    chip: Annotated[str | None, typer.Option(help="The generic board's: esp32, esp32-c3 or esp32-c6.")] = None,
+    imu: Annotated[str | None, typer.Option(help="Another motion sensor than the board's, such as lsm6ds3.")] = None,
     as_json: Json = False,
     *,
     options: ReadOptions,
@@ -52,7 +54,14 @@ def virtual(
     recording = read_recording(play, options) if play else None
     interpreter: Literal["cpython", "auto"] = "cpython" if cpython else "auto"
     with VirtualWatch(
-        board, installed=not blank, usb_power=not battery, speed=speed, interpreter=interpreter, terminal=terminal
+        board,
+        installed=not blank,
+        usb_power=not battery,
+        speed=speed,
+        interpreter=interpreter,
+        terminal=terminal,
+        chip=chip,
+        imu=imu,
     ) as watch:
         if as_json:
             print_json({"port": watch.port, "board": board, "interpreter": watch.interpreter})

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from companion.errors import CompanionError
 from companion.link.package import device_files
 from companion.recordings.recording import Samples
-from companion.virtual.hardware.boards.generic import Generic
+from companion.virtual.hardware.boards.generic import CHIPS, Generic
 from companion.virtual.hardware.wiring import BOARDS, IMUS
 from shared_spec import settings as watch_settings
 from shared_spec.frame import GYRO_COUNTS_PER_DPS, RATE_HZ
@@ -17,14 +17,16 @@ from shared_spec.frame import GYRO_COUNTS_PER_DPS, RATE_HZ
 _FIRMWARE_BYTES = 2 << 20
 
 
-def find_board(name: str, imu: str | None = None) -> type[Generic]:
+def find_board(name: str, imu: str | None = None, chip: str | None = None) -> type[Generic]:
     if name not in BOARDS:
         raise CompanionError(
             f"There is no board called {name!r} among the virtual ones. Choose one of {', '.join(BOARDS)}."
         )
     if imu and imu not in IMUS:
         raise CompanionError(f"There is no virtual IMU called {imu!r}. Choose one of {', '.join(IMUS)}.")
-    return BOARDS[name]
+    if chip and (name != "generic" or chip not in CHIPS):
+        raise CompanionError(f"Only the generic board has a choice of chips, which is: {', '.join(CHIPS)}.")
+    return CHIPS[chip] if chip else BOARDS[name]
 
 
 def filesystem_bytes(board: type[Generic]) -> int:

@@ -33,10 +33,11 @@ class Simulation:
         settings: Mapping[str, Any] | None = None,
         files: Mapping[str, bytes] | None = None,
         imu: str | None = None,
+        chip: str | None = None,
     ) -> None:
-        wiring = factory.find_board(board, imu)
+        wiring = factory.find_board(board, imu, chip)
         self._folder = tempfile.TemporaryDirectory(prefix="wristwake-")
-        self.hardware = Hardware(board, imu=imu, usb_power=usb_power)
+        self.hardware = Hardware(board, imu=imu, usb_power=usb_power, chip=chip)
         self.firmware = Firmware(self.hardware)
         self.cpu = self.firmware.cpu
         self._interpreter = CPython(self.firmware, Path(self._folder.name), factory.filesystem_bytes(wiring))

@@ -56,6 +56,7 @@ class VirtualWatch:
         pixels: bool = True,
         viper: bool = True,
         terminal: bool = False,
+        chip: str | None = None,
     ) -> None:
         """`files` are put on the flash before it boots."""
         if not 0 <= speed <= MAX_SPEED:
@@ -63,12 +64,13 @@ class VirtualWatch:
         if terminal and os.name != "posix":
             raise CompanionError("This system has no pseudo-terminals. Use the socket:// port instead.")
         self.board = board
-        self._wiring = factory.find_board(board, imu)
+        self._wiring = factory.find_board(board, imu, chip)
         self._files = (factory.installed_files(board, settings) if installed else {}) | dict(files or {})
         self._wanted_interpreter, self._speed, self._terminal = interpreter, speed, terminal
         self._options = {
             "board": board,
             "imu": imu,
+            "chip": chip,
             "usb_power": usb_power,
             "stepped": not speed,
             "flash_bytes": flash_bytes or factory.filesystem_bytes(self._wiring),

@@ -2,6 +2,7 @@
 
 from time import sleep_ms  # type: ignore[attr-defined]
 
+import esp32
 import machine
 
 from shared_spec.portable import TYPE_CHECKING, const
@@ -30,6 +31,10 @@ def finish(watch: "Watch") -> None:
 
         unload("axes_check")
         watch.add_service(AxesCheck(watch))
+    if not hasattr(esp32, "wake_on_ext0"):
+        from wristwake.usb_host import start
+
+        start(watch)
     for stage, why in board.left_out.items():
         print("wristwake: left out '%s': %s" % (stage, why))
 

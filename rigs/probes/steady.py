@@ -14,7 +14,8 @@ _WARM_UP_MS = 70_000  # past the 30 s awake after boot, and a change of minute
 
 
 def _fake_board(name, motion):
-    hardware = Hardware(name.decode(), pixels=False)
+    name, imu, chip = (name.split() + [b"", b""])[:3]  # a board, and perhaps another sensor and chip
+    hardware = Hardware(name.decode(), pixels=False, imu=imu.decode(), chip=chip.decode())
     install(hardware)
     hardware.motion.play(array("h", motion), repeat=True)
     return hardware

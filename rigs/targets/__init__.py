@@ -10,9 +10,10 @@ import shutil
 
 import pytest
 
-from rigs.targets import interpreters, xtensa
+from rigs.targets import interpreters, riscv, xtensa
 
-TARGETS = ("cpython", "viper", "wasm", "xtensa")
+TARGETS = ("cpython", "viper", "wasm", "xtensa", "riscv")
+PROCESSORS = {"xtensa": xtensa.Processor, "riscv": riscv.Processor}
 
 
 def run(target, probe, *inputs):
@@ -22,16 +23,16 @@ def run(target, probe, *inputs):
         return interpreters.run_unix(probe, inputs)
     if target in ("wasm", "wasm-ulab"):
         return interpreters.run_wasm(probe, inputs, ulab=target == "wasm-ulab")
-    if target == "xtensa":
-        with xtensa.Processor() as processor, processor.running_kernels():
+    if target in PROCESSORS:
+        with PROCESSORS[target]() as processor, processor.running_kernels():
             return json.loads(json.dumps(probe(*inputs)))
     return json.loads(json.dumps(probe(*inputs)))
 
 
 def require(target):
     """Skip the test if the target's tools are missing, except in CI, where that is a failure."""
-    if target == "xtensa" and not shutil.which("qemu-xtensa"):
-        missing = "qemu-xtensa: install Debian's qemu-user"
+    if target in PROCESSORS and not shutil.which(qemu := PROCESSORS[target].qemu[0]):
+        missing = f"{qemu}: install Debian's qemu-user"
     elif target.startswith("wasm") and not (shutil.which("node") and interpreters.WASM_PACKAGE.exists()):
         missing = "MicroPython's WebAssembly build: install Node.js and run `npm ci --prefix rigs/targets`"
     elif target == "viper" and not interpreters.unix_port_with_viper():

@@ -48,10 +48,12 @@ def viper_functions(source):
     return sorted(decorated, key=lambda node: node.lineno)
 
 
-def xtensa_kernels(source):
+def kernels(source, architecture):
     """The machine code of each viper function, by name."""
+    if "@micropython.viper" not in source:
+        return {}
     names = [node.name for node in viper_functions(source)]
-    code = [body for kind, body in _functions(cross_compile(source, "-march=xtensawin")) if kind == _VIPER]
+    code = [body for kind, body in _functions(cross_compile(source, f"-march={architecture}")) if kind == _VIPER]
     return dict(zip(names, code, strict=True))
 
 

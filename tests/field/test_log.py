@@ -31,7 +31,7 @@ def test_the_costliest_samples_fit_their_records():
         assert np.array_equal(read_log(pack_log(rows[:, :3], rows[:, 3:], batch=20)).recording.gyro, rows[:, 3:])
 
 
-@pytest.mark.parametrize("target", ["viper", "wasm", "xtensa"])
+@pytest.mark.parametrize("target", ["viper", "wasm", "xtensa", "riscv"])
 def test_every_processor_writes_the_same_bytes(target):
     rows = np.concatenate([EXTREMES[:60], np.tile(Wearer(0).activity("running", 5), 2)])
     accel, gyro = rows[:, :3].copy(), rows[:, 3:].copy()

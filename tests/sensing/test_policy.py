@@ -93,7 +93,7 @@ def test_raw_values_on_the_watch_give_the_desktops_decisions():
     assert reads == run_watch(table, encode(fitted_model().encoder, records), "default", sensing.alpha).reads.tolist()
 
 
-@pytest.mark.parametrize("target", ["viper", "wasm", "xtensa"])
+@pytest.mark.parametrize("target", ["viper", "wasm", "xtensa", "riscv"])
 @pytest.mark.parametrize("method", ["default", "avg"])
 def test_every_target_decides_alike(target, method):
     levels = encoded(60).levels

@@ -11,7 +11,7 @@ from shared_spec.frame import GYRO_COUNTS_PER_DPS, RANGE_MG, RATE_HZ
 
 WATCHES = [name for name in BOARDS if name != "generic"]
 SENSORS = [(name, None) for name in BOARDS] + [("t-watch-2020-v3", "bma456"), ("waveshare-s3-1.28", "qmi8658-6a")]
-SENSORS += [("generic", imu) for imu in ("bma423", "qmi8658", "mpu6886")]
+SENSORS += [("generic", imu) for imu in IMUS if imu != BOARDS["generic"].imu]
 
 
 def waves(seconds, amplitudes):

@@ -1,12 +1,14 @@
 """Putting the watch's code on a board, and saving and restoring everything else that is there."""
 
 import itertools
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from companion.boards import board_names, find_board
 from companion.errors import CompanionError
 from companion.link.connecting import connect, locate
 from companion.link.package import library_files, main_file, released
@@ -164,9 +166,13 @@ def forget_failed_starts(repl: Repl) -> None:
 
 
 def board_candidates(repl: Repl) -> list[str]:
-    """The board named earlier, or else those that the chips on its buses allow. Needs the library installed."""
+    """The board named earlier, or else those that its buses, or at least its chip, allow. Needs the library."""
     repl.transport.exec("from wristwake.settings import Settings\nfrom wristwake.boards.detect import candidates")
-    return repl.transport.eval("[Settings()['board']] if Settings()['board'] else candidates()")
+    if found := repl.transport.eval("[Settings()['board']] if Settings()['board'] else candidates()"):
+        return found
+    model = re.search(r"ESP32-?([SCHP]\d)", repl.transport.eval("os.uname().machine"))
+    chip = f"ESP32-{model[1]}" if model else "ESP32"
+    return [name for name in board_names() if find_board(name).chip in (chip, "")]
 
 
 def store_settings(repl: Repl, changes: dict[str, Any]) -> None:

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 _NO_DEVICE = const(19)
 _TIMED_OUT = const(116)
 _ADDRESSES = range(0x08, 0x78)
-_ESP32_PINS = ((18, 19), (25, 26))  # each controller's default SCL and SDA
-_S3_PINS = ((9, 8), (9, 8))
 
 
 class _Bus(Peripheral):
@@ -109,14 +107,14 @@ class I2C(_Bus):
     _configuration: "Any" = None
 
     def __new__(cls, id: int = 0, **options: "Any") -> "Any":
-        if id not in (0, 1):
+        if not 0 <= id < len(cls.hardware.board.soc.i2c_pins):
             raise ValueError("I2C(%d) doesn't exist" % id)
         return cls.cpu.controllers.setdefault(("I2C", id), object.__new__(cls))
 
     def __init__(
         self, id: int = 0, *, scl: "Any" = UNSET, sda: "Any" = UNSET, freq: "Any" = UNSET, timeout: "Any" = UNSET
     ) -> None:
-        kept = self._configuration or (_S3_PINS if self.hardware.board.s3 else _ESP32_PINS)[id] + (400_000, 50_000)
+        kept = self._configuration or self.hardware.board.soc.i2c_pins[id] + (400_000, 50_000)
         scl, sda, freq, timeout = (old if new is UNSET else new for new, old in zip((scl, sda, freq, timeout), kept))
         self._attach(scl, sda, freq, timeout, self)
         self._configuration = scl, sda, freq, timeout

@@ -6,6 +6,7 @@ ESP-IDF's task_wdt_impl_timergroup.c and the ESP32-S3's rtc_io_reg.h.
 
 from shared_spec.portable import TYPE_CHECKING, const
 
+from ..hardware import socs
 from ..hardware.clock import NEVER_MS
 from ..hardware.cpu import EXT0, EXT1, GPIO, Cpu
 from ..hardware.dates import fill_date, to_seconds
@@ -51,8 +52,8 @@ class Timer(Peripheral):
     ONE_SHOT, PERIODIC = 0, 1
 
     def __new__(cls, id: int = -1, **options: "Any") -> "Any":
-        if id > 3:
-            raise ValueError("Timer(%d) doesn't exist, there are only 4 hardware timers" % id)
+        if id >= (timers := cls.hardware.board.soc.timers):
+            raise ValueError("Timer(%d) doesn't exist, there are only %d hardware timers" % (id, timers))
         return object.__new__(cls) if id < 0 else cls.cpu.controllers.setdefault(("Timer", id), object.__new__(cls))
 
     def __init__(self, id: int = -1, **options: "Any") -> None:
@@ -80,18 +81,24 @@ class Timer(Peripheral):
 
 
 class Registers:
-    """`machine.mem32`, as far as the resistors of an S3's RTC pads."""
+    """`machine.mem32`, as far as the resistors of an S3's RTC pads, and a C3's or C6's count of USB frames."""
 
     def __init__(self, cpu: Cpu) -> None:
         self._hardware = cpu.hardware
+        self._usb_frame = 0
 
     def _pad(self, address: int) -> "Any":
         pin = (address - _S3_RTC_PADS) // 4
-        if not (self._hardware.board.s3 and 0 <= pin <= 21):
+        if not (self._hardware.board.soc is socs.Esp32S3 and 0 <= pin <= 21):
             raise NotImplementedError("the virtual ESP32 has no register at 0x%x" % address)
         return self._hardware.gpio.pads[pin]
 
     def __getitem__(self, address: int) -> int:
+        hardware = self._hardware
+        if address and address == hardware.board.soc.usb_frame_register:
+            if hardware.usb_power and hardware.serial.connected:
+                self._usb_frame = hardware.clock.ms & 0x7FF
+            return self._usb_frame
         return {None: 0, 0: _RTC_PULL_DOWN, 1: _RTC_PULL_UP}[self._pad(address).rtc_pull]
 
     def __setitem__(self, address: int, value: int) -> None:
@@ -136,8 +143,9 @@ class Machine:
     def freq(self, frequency_hz: int = 0) -> "int | None":
         if not frequency_hz:
             return self._cpu.frequency_hz
-        if frequency_hz not in (20_000_000, 40_000_000, 80_000_000, 160_000_000, 240_000_000):
-            raise ValueError("frequency must be 20MHz, 40MHz, 80Mhz, 160MHz or 240MHz")
+        allowed_mhz = [mhz for mhz in (20, 40, 80, 160, 240) if mhz <= self._hardware.board.soc.most_mhz]
+        if frequency_hz // 1_000_000 not in allowed_mhz:
+            raise ValueError("frequency must be one of %s MHz" % allowed_mhz)
         self._cpu.frequency_hz = frequency_hz
         return None
 
@@ -169,11 +177,14 @@ class Esp32:
 
     def __init__(self, cpu: Cpu) -> None:
         self._cpu = cpu
+        for name in ("wake_on_ext0", "wake_on_ext1", "gpio_deep_sleep_hold"):
+            if name not in cpu.hardware.board.soc.lacks:
+                setattr(self, name, getattr(self, "_" + name))
 
-    def wake_on_ext0(self, pin: "Any", level: int = 0) -> None:
+    def _wake_on_ext0(self, pin: "Any", level: int = 0) -> None:
         self._cpu.set_wake_source(EXT0, [] if pin is None else [find_pin(self._cpu.hardware, pin)], level)
 
-    def wake_on_ext1(self, pins: "Any", level: int = 0) -> None:
+    def _wake_on_ext1(self, pins: "Any", level: int = 0) -> None:
         if pins is not None:
             self._cpu.set_wake_source(EXT1, [find_pin(self._cpu.hardware, pin) for pin in pins], level)
 
@@ -193,11 +204,11 @@ class Esp32:
             (_INTERNAL_CAPABILITIES | self.HEAP_EXEC, 15_072, free // 6),
             (_INTERNAL_CAPABILITIES | self.HEAP_EXEC, 113_840, free - free // 6),
         ]
-        if not board.s3:
+        if board.soc is socs.Esp32:
             regions.append((_CODE_CAPABILITIES, 2 * _CODE_ONLY_BYTES, _CODE_ONLY_BYTES))
-        if board.build != "ESP32_GENERIC":
+        if board.build != "ESP32_GENERIC" and board.soc.psram_pins:
             regions.append((_PSRAM_CAPABILITIES, _PSRAM_BYTES, _PSRAM_BYTES - 0x20000))
         return [(max(size, left), left, left, left) for has, size, left in regions if not capabilities & ~has]
 
-    def gpio_deep_sleep_hold(self, enable: bool) -> None:
+    def _gpio_deep_sleep_hold(self, enable: bool) -> None:
         self._cpu.holds_in_deep_sleep = enable

@@ -184,7 +184,7 @@ class Guest:
 def main(start_interpreter: "Any") -> None:
     """`start_interpreter(hardware, options)` gives the firmware, and the interpreter that the REPL drives."""
     options = _receive()[0]
-    hardware = Hardware(options["board"], options["pixels"], options["imu"], options["usb_power"])
+    hardware = Hardware(options["board"], options["pixels"], options["imu"], options["usb_power"], options["chip"])
     firmware, interpreter = start_interpreter(hardware, options)
     guest = Guest(firmware, interpreter, options["stepped"])
     guest._at_horizon()  # the host's first calls fill the flash, before anything boots from it

@@ -8,6 +8,7 @@ from shared_spec.portable import TYPE_CHECKING
 from ..hardware.assembly import Hardware
 from ..hardware.cpu import EXT0, Cpu
 from ..hardware.gpio import FULL_DUTY
+from ..hardware.socs import Esp32
 
 if TYPE_CHECKING:
     from typing import Any
@@ -55,7 +56,7 @@ class Pin(Peripheral):
             pad.output, pad.open_drain = bool(mode & 2), bool(mode & 4)
         if pull != -1 and not input_only:
             pad.pull = int(pull == Pin.PULL_UP) if pull else None
-            if not hardware.board.s3:  # a classic ESP32 has one set of resistors for both sides of a pad
+            if hardware.board.soc is Esp32:  # a classic ESP32 has one set of resistors for both sides of a pad
                 pad.rtc_pull = pad.pull
         if hold is not None and not input_only:
             pad.hold(bool(hold))
@@ -87,6 +88,8 @@ class Pin(Peripheral):
 
     def irq(self, handler: "Any" = None, trigger: int = 3, wake: "int | None" = None) -> None:
         if wake and trigger in (Pin.WAKE_LOW, Pin.WAKE_HIGH):
+            if "wake_on_ext0" in self.hardware.board.soc.lacks:
+                return None  # the firmware accepts it, and does nothing
             return self.cpu.set_wake_source(EXT0, [self.number], trigger == Pin.WAKE_HIGH)
         pollers, pad = self.hardware.pollers, self._pad
         if pad.poller in pollers:
@@ -185,8 +188,8 @@ class ADC(Peripheral):
     ATTN_0DB, ATTN_2_5DB, ATTN_6DB, ATTN_11DB = 0, 1, 2, 3
 
     def __init__(self, pin: "Any", *, atten: int = 3) -> None:
-        gpio, self._pin = self.hardware.gpio, find_pin(self.hardware, pin)
-        if not gpio.is_rtc_pin(self._pin) or (self.hardware.board.s3 and self._pin in (0, 21)):
+        self._pin = find_pin(self.hardware, pin)
+        if self._pin not in self.hardware.board.soc.adc_pins:
             raise ValueError("invalid pin")
         self.atten(atten)
 

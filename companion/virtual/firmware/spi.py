@@ -6,6 +6,7 @@ spi_hal_iram.c and spi_ll.h.
 
 from shared_spec.portable import TYPE_CHECKING, const
 
+from ..hardware.socs import Esp32
 from .pins import UNSET, Peripheral, find_pin
 
 if TYPE_CHECKING:
@@ -15,9 +16,6 @@ _BUS_CLOCK_HZ = const(80_000_000)
 _LEAST_MATRIX_DIVIDER = const(3)  # the classic ESP32's GPIO matrix delays what is read by 25 ns
 _TRANSFER_CYCLES = const(28 * 240)  # ESP-IDF's spi_master.rst gives 28 us a transfer, at 240 MHz
 _SOFTWARE_MOST_HZ = const(500_000)
-# SCK, MOSI and MISO of each bus: its defaults, and on a classic ESP32 the only pins that bypass the matrix.
-_ESP32_PINS = ((14, 13, 12), (18, 23, 19))
-_S3_PINS = ((12, 11, 13), (36, 35, 37))
 
 
 def _divider(wanted_hz: int) -> int:
@@ -104,12 +102,12 @@ class SPI(_Bus):
     _open = _refused = _stuck = False
 
     def __new__(cls, id: int, *arguments: "Any", **options: "Any") -> "Any":
-        if id not in (1, 2):
+        if not 1 <= id <= len(cls.hardware.board.soc.spi_pins):
             raise ValueError("SPI(%d) doesn't exist" % id)
         return cls.cpu.controllers.setdefault(("SPI", id), object.__new__(cls))
 
     def __init__(self, id: int, baudrate: int = 500_000, **options: "Any") -> None:
-        self._pins = self._own_pins = (_S3_PINS if self.hardware.board.s3 else _ESP32_PINS)[id - 1]
+        self._pins = self._own_pins = self.hardware.board.soc.spi_pins[id - 1]
         self._mode = (0, 0, 8, 0)
         self.init(baudrate, **options)
 
@@ -139,7 +137,7 @@ class SPI(_Bus):
             raise OSError("invalid configuration")
         through_matrix = any(pin not in (own, -1) for pin, own in zip(self._pins, self._own_pins))
         # ESP-IDF then adds no device, and MicroPython does not look for that error.
-        self._refused = through_matrix and divider < _LEAST_MATRIX_DIVIDER and not self.hardware.board.s3
+        self._refused = through_matrix and divider < _LEAST_MATRIX_DIVIDER and self.hardware.board.soc is Esp32
         self._bytes_per_ms = max(1, _BUS_CLOCK_HZ // divider // 8000)
         self._open = True
         self._claim_pins()

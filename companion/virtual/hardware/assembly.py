@@ -3,6 +3,7 @@
 from shared_spec.portable import TYPE_CHECKING, const
 
 from .axp import Axp2101
+from .boards.generic import CHIPS
 from .chip import Chip, Rules
 from .clock import NEVER_MS, Clock, Deadline
 from .gpio import Gpio
@@ -27,10 +28,17 @@ class Stopped(BaseException):
 
 
 class Hardware:
-    def __init__(self, board: str, pixels: bool = True, imu: "str | None" = None, usb_power: bool = False) -> None:
+    def __init__(
+        self,
+        board: str,
+        pixels: bool = True,
+        imu: "str | None" = None,
+        usb_power: bool = False,
+        chip: "str | None" = None,
+    ) -> None:
         """With `pixels=False` the screen keeps neither a picture nor a log, and so allocates nothing."""
         self.name = board
-        self.board = wiring = BOARDS[board]
+        self.board = wiring = CHIPS[chip] if chip else BOARDS[board]
         self.clock = clock = Clock()
         self.rules = rules = Rules(clock)
         self.motion = Motion(clock)

@@ -8,6 +8,7 @@ from shared_spec.portable import TYPE_CHECKING, const
 
 from .assembly import Hardware
 from .clock import NEVER_MS
+from .socs import Esp32
 
 if TYPE_CHECKING:
     from typing import Any, NoReturn
@@ -92,7 +93,7 @@ class Cpu:
                 if found is None and not hardware.imu.browned_out:
                     hardware.rules.broken("sleep: a wake pin floats")
                 active += found == level
-            needs_all = kind == EXT1 and not level and not hardware.board.s3
+            needs_all = kind == EXT1 and not level and hardware.board.soc is Esp32
             if active >= (len(pins) if needs_all else 1):
                 self.wake_reason = kind
                 return True
@@ -139,8 +140,14 @@ class Cpu:
         self.wakes += 1
 
     def deep_sleep(self, duration_ms: int) -> "NoReturn":
-        if any(source[0] == GPIO for source in self.wake_sources):
-            raise ValueError("DEEPSLEEP with gpio pins not supported on this chip")
+        gpio = self.hardware.gpio
+        for kind, pins, level in self.wake_sources:
+            if kind == GPIO and not self.hardware.board.soc.gpio_ends_deep_sleep:
+                raise ValueError("DEEPSLEEP with gpio pins not supported on this chip")
+            for pin in pins if kind == GPIO else ():
+                if not gpio.is_rtc_pin(pin):
+                    raise ValueError("wake-up pin not supported")
+                gpio.pads[pin].sleep_pull = 1 - level  # ESP-IDF sets it, and holds the pad
         self._deep_sleep_ms = duration_ms
         self.hardware.stop("deepsleep")
 

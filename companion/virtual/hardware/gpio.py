@@ -6,13 +6,13 @@ Follows MicroPython's ports/esp32/machine_pin.h, and ESP-IDF's gpio.c, rtc_io.c,
 from shared_spec.portable import TYPE_CHECKING
 
 from .boards.generic import Generic
+from .socs import Esp32, Esp32S3
 
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
 FULL_DUTY = 65535
-_ESP32_RTC_PINS = (0, 2, 4, 12, 13, 14, 15, 25, 26, 27, 32, 33, 34, 35, 36, 37, 38, 39)
 # An S3's pad has other resistors while it serves ext0 or ext1, and these are on after a reset.
 _S3_RTC_PULLS = {0: 0, 1: 1, 2: 0, 3: 1, 4: 0, 5: 0, 6: 1, 19: 0, 20: 0, 21: 0}
 
@@ -22,6 +22,7 @@ class Pad:
         self.sources: "list[Callable[[], int | None]]" = []  # chips and buttons; any that pulls low wins
         self.resistor: "int | None" = None
         self.rtc_pull: "int | None" = None
+        self.sleep_pull: "int | None" = None  # through a deep sleep that this pad can end as a plain GPIO
         self.poller: "Any" = None
         self.held = False
         self._held_duty: "int | None" = None
@@ -62,6 +63,8 @@ class Pad:
         level = self.resistor
         if level is None:
             level = self.rtc_pull if self.in_rtc_mode else self.pull
+        if level is None:
+            level = self.sleep_pull
         for source in self.sources:
             driven = source()
             if driven == 0:
@@ -73,11 +76,9 @@ class Pad:
 
 class Gpio:
     def __init__(self, board: "type[Generic]") -> None:
-        self._s3 = board.s3
-        missing: "tuple[int, ...]" = (22, 23, 24, 25, 26) if board.s3 else (24, 28, 29, 30, 31)
-        if "SPIRAM" in board.build:
-            missing += (33, 34, 35, 36, 37) if board.s3 else (16, 17)
-        self.pads = {pin: Pad() for pin in range(49 if board.s3 else 40) if pin not in missing}
+        self._soc = soc = board.soc
+        taken = soc.psram_pins if "SPIRAM" in board.build else ()
+        self.pads = {pin: Pad() for pin in soc.pins if pin not in taken}
         for pin in board.pulled_up:
             self.pads[pin].resistor = 1
         for pin in board.pulled_down:
@@ -86,19 +87,20 @@ class Gpio:
 
     def reset_rtc_pulls(self) -> None:
         for pin, pad in self.pads.items():
-            pad.rtc_pull = _S3_RTC_PULLS.get(pin) if self._s3 else None
+            pad.sleep_pull = None
+            pad.rtc_pull = _S3_RTC_PULLS.get(pin) if self._soc is Esp32S3 else None
 
     def input_only(self, pin: int) -> bool:
-        return not self._s3 and pin >= 34
+        return pin >= self._soc.first_input_only
 
     def is_rtc_pin(self, pin: int) -> bool:
-        return pin <= 21 if self._s3 else pin in _ESP32_RTC_PINS
+        return pin in self._soc.rtc_pins
 
     def floats_in_light_sleep(self, pin: int) -> bool:
         pad = self.pads[pin]
         if pad.duty() is None:
             return True
-        return self._s3 and not pad.held and not pad.driven_in_sleep
+        return self._soc is not Esp32 and not pad.held and not pad.driven_in_sleep
 
     def stop_pwm(self) -> None:
         for pad in self.pads.values():

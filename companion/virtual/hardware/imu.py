@@ -11,26 +11,28 @@ if TYPE_CHECKING:
 
 
 class Fifo:
-    def __init__(self) -> None:
-        self._ring = bytearray(2048)
+    def __init__(self, ring_bytes: int) -> None:
+        self._ring = bytearray(ring_bytes)
+        self._mask = ring_bytes - 1
         self._head = 0
         self.fill = 0
 
     def push(self, source: bytearray, start: int, count: int) -> None:
-        ring, tail = self._ring, self._head + self.fill - start
+        ring, mask, tail = self._ring, self._mask, self._head + self.fill - start
         for index in range(start, start + count):
-            ring[(tail + index) & 2047] = source[index]
+            ring[(tail + index) & mask] = source[index]
         self.fill += count
 
     def peek(self, buffer: "Any") -> int:
         """Copy as many bytes as there are and as fit, and return how many."""
-        ring, head, count = self._ring, self._head, min(len(buffer), self.fill)
+        ring, mask, head = self._ring, self._mask, self._head
+        count = min(len(buffer), self.fill)
         for index in range(count):
-            buffer[index] = ring[(head + index) & 2047]
+            buffer[index] = ring[(head + index) & mask]
         return count
 
     def drop(self, count: int) -> None:
-        self._head = (self._head + count) & 2047
+        self._head = (self._head + count) & self._mask
         self.fill -= count
 
     def clear(self) -> None:
@@ -38,10 +40,12 @@ class Fifo:
 
 
 class Imu(Chip):
+    ring_bytes = 2048  # a power of two, with room for its FIFO and one more frame
+
     def __init__(self, clock: Clock, rules: Rules, motion: Motion, axes: str) -> None:
         """`axes` names the chip's axis that points to 3 o'clock, to 12 and out of the glass, as in "+y +x -z"."""
         self.motion = motion
-        self.fifo = Fifo()
+        self.fifo = Fifo(self.ring_bytes)
         self._mounting = [("xyz".index(name[1]) * 2, -1 if name[0] == "-" else 1) for name in axes.split()]
         self._next_sample = Deadline(clock)
         self._reset_done = Deadline(clock)

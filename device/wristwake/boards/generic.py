@@ -18,13 +18,18 @@
 # lit_ma = 65
 # ///
 
+import os
+
 from wristwake.boards.wiring import Wiring
 from wristwake.drivers.identities import find_imu
 
 
 def wire(board: Wiring) -> None:
     settings = board.settings
-    i2c = board.open_i2c(settings["sda_pin"], settings["scl_pin"])
+    pins = settings["sda_pin"], settings["scl_pin"]
+    if pins == (21, 22) and "C3" in os.uname().machine:
+        pins = 8, 9  # it has no pin 22, and these are MicroPython's choice
+    i2c = board.open_i2c(*pins)
     if settings["button_pin"] >= 0:
         board.add_buttons(settings["button_pin"], pull_up=True)
     board.add_imu(find_imu(i2c), settings["interrupt_pin"] if settings["interrupt_pin"] >= 0 else None)

@@ -46,10 +46,10 @@ class Wiring(Board):
         self._key = None if key is None else self.buttons[-1]
         esp32.wake_on_gpio(self.buttons, esp32.WAKEUP_ALL_LOW)  # each pin wakes by itself
 
-    # `interrupt` is an RTC pin that the sensor drives high.
+    # `interrupt` is an RTC pin that the sensor drives high. A C3 or C6 has no ext0, and wakes on a timer instead.
     def add_imu(self, imu: Imu, interrupt: "int | None" = None) -> None:
         self.imu = imu
-        if interrupt is not None and imu.has_watermark:
+        if interrupt is not None and imu.has_watermark and hasattr(esp32, "wake_on_ext0"):
             esp32.wake_on_ext0(Pin(interrupt, Pin.IN), esp32.WAKEUP_ANY_HIGH)
             imu.use_interrupt()
 

@@ -2,12 +2,14 @@
 
 from shared_spec.portable import TYPE_CHECKING
 
+from ..socs import Esp32, Esp32C3, Esp32C6
+
 if TYPE_CHECKING:
     from typing import Any
 
 
 class Generic:
-    s3 = False
+    soc: "type[Esp32]" = Esp32
     machine = "Generic ESP32 module with ESP32"
     build = "ESP32_GENERIC"
     flash_mb = 4
@@ -32,4 +34,23 @@ class Generic:
     battery_adc = (-1, 1)  # pin, divider
 
 
+class GenericC3(Generic):
+    """The same module on a board with only the chip's own USB, and a button from pin 0 to ground."""
+
+    soc = Esp32C3
+    machine = "ESP32C3 module with ESP32-C3"
+    build = "ESP32_GENERIC_C3"
+    native_usb = True
+    i2c = (8, 9)
+    pulled_up = (8, 9)
+
+
+class GenericC6(GenericC3):
+    soc = Esp32C6
+    machine = "ESP32C6 module with ESP32-C6"
+    build = "ESP32_GENERIC_C6"
+    i2c = pulled_up = (21, 22)
+
+
+CHIPS = {"esp32": Generic, "esp32-c3": GenericC3, "esp32-c6": GenericC6}
 FAKES = {"generic": Generic}

@@ -8,6 +8,7 @@ from shared_spec.portable import TYPE_CHECKING
 
 from ..axp import Axp2101
 from ..small_chips import Drv2605, Ft6336, Pcf8563
+from ..socs import Esp32S3
 from .t_watch_2020_v1 import TWatch2020V1
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class TWatchS3(TWatch2020V1):
-    s3 = True
+    soc = Esp32S3
     machine = "Generic ESP32S3 module with Octal-SPIRAM with ESP32S3"
     build = "ESP32_GENERIC_S3-SPIRAM_OCT"
     native_usb = True

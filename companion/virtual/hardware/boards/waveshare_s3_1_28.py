@@ -6,11 +6,12 @@ esp32s3_touch_lcd_1_28.
 
 from ..panel import Gc9a01
 from ..small_chips import Cst816
+from ..socs import Esp32S3
 from .generic import Generic
 
 
 class Waveshare(Generic):
-    s3 = True
+    soc = Esp32S3
     machine = "Generic ESP32S3 module with ESP32S3"
     build = "ESP32_GENERIC_S3"
     flash_mb = 16

@@ -4,8 +4,7 @@ from array import array
 
 import pytest
 
-from rigs.targets import require
-from rigs.targets.xtensa import Processor
+from rigs.targets import PROCESSORS, require
 
 SOURCE = """
 @micropython.viper
@@ -25,10 +24,10 @@ def divide(value: int) -> int:
 """
 
 
-@pytest.fixture
-def processor():
-    require("xtensa")
-    return Processor({"sample": SOURCE}, count=True)
+@pytest.fixture(params=PROCESSORS)
+def processor(request):
+    require(request.param)
+    return PROCESSORS[request.param]({"sample": SOURCE}, count=True)
 
 
 def test_words_have_32_bits_and_buffers_come_back(processor):
