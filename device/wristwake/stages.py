@@ -81,8 +81,9 @@ def persist(part: str, function: "Any") -> None:
 
 
 def _set_watchdog(board: "Board", timeout_ms: int) -> None:
-    board.watchdog_ms = timeout_ms
-    machine.WDT(timeout=timeout_ms).feed()
+    if board.watchdog_ms:  # a guest has none, and leaves its host's alone
+        board.watchdog_ms = timeout_ms
+        machine.WDT(timeout=timeout_ms).feed()
 
 
 def _read() -> "tuple[str, dict[str, Any]]":

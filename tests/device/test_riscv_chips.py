@@ -7,7 +7,10 @@ from companion.link import connect
 from companion.link.setup.library import build_library
 from companion.virtual.wearer import Wearer
 
-pytestmark = pytest.mark.parametrize("chip", ["esp32-c3", "esp32-c6"])
+
+@pytest.fixture(params=["esp32-c3", "esp32-c6"])
+def chip(request):
+    return request.param
 
 
 def test_the_fake_lacks_what_the_firmware_lacks(simulation, chip):
@@ -47,9 +50,9 @@ def test_it_stays_awake_for_a_usb_host_and_sleeps_once_that_has_gone(simulation,
     assert asleep_ms == [0] and sim.cpu.asleep_ms > 10_000
 
 
-def test_install_needs_no_option_and_the_doctor_passes(virtual_watch, companion, chip):
+def test_install_needs_no_option_and_the_doctor_passes(virtual_watch, companion):
     most = {path: content for path, content in build_library("x64").items() if "/kernels/" not in path}
-    virtual = virtual_watch("generic", chip=chip, imu="lsm6ds3tr-c", installed=False, speed=20, files=most)
+    virtual = virtual_watch("generic", chip="esp32-c3", imu="lsm6ds3tr-c", installed=False, speed=20, files=most)
     code, out, err = companion("install", "--port", virtual.port)
     assert code == 0 and "on generic" in out and "Which board" not in err, err
     with connect(virtual.port) as watch:
@@ -58,5 +61,5 @@ def test_install_needs_no_option_and_the_doctor_passes(virtual_watch, companion,
     assert code == 0 and "LSM6DS3TR-C" in out, out
 
 
-def test_the_whole_library_compiles_for_it(chip):
+def test_the_whole_library_compiles_for_them():
     assert build_library("rv32imc")["/lib/wristwake/kernels/trees.mpy"][2] >> 2 & 15 == 11

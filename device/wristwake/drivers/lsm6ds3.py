@@ -67,7 +67,8 @@ class Lsm6ds3(SixAxisImu):
             self.name, self._counts_a_degree = "LSM6DS3TR-C", 256
 
     def read(self) -> int:
-        read_into, address, status, plan = self.read_into, self.address, self._status, self._plan
+        read_into, address = self.read_into, self.address
+        status, plan = self._status, self._plan
         read_into(address, _FIFO_STATUS, status)
         frames = (status[0] << 1 | (status[1] & 0x0F) << 9) // plan[9]
         if status[1] & _OVERRUN:  # the count may then read 0
