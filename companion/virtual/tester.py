@@ -26,8 +26,9 @@ class VirtualTester:
 
     def __init__(self, bench: Bench, tell: Callable[[str], None] = lambda _: None, agrees: bool = True) -> None:
         assert isinstance(bench.virtual, VirtualWatch)
-        self._bench, self._watch, self._tell, self._agrees = bench, bench.virtual, tell, agrees
+        self._watch, self._tell, self._agrees = bench.virtual, tell, agrees
         self._wiring = BOARDS[self._watch.board]
+        self._orientation = bench.watch.settings()["orientation"]  # read now, since the looks come unplugged
         self._prompt = ""
         self._plug_in_at_s = 0.0  # while the cable is out
         self._done: set[Question] = set()
@@ -132,12 +133,12 @@ class VirtualTester:
 
     def _look(self, prompt: str) -> None:
         wearer = Wearer()
-        self._watch.play(wearer.activity("standing", 2))
+        self._watch.play(self._as_worn(wearer.activity("standing", 2)))
         self._await_change(prompt)
         caught = 0
         for _ in range(5):
-            self._watch.play(wearer.activity("standing", 2))
-            start_s = self._watch.play(wearer.look("standing", 1.5)[0])
+            self._watch.play(self._as_worn(wearer.activity("standing", 2)))
+            start_s = self._watch.play(self._as_worn(wearer.look("standing", 1.5)[0]))
             caught += any(on_s >= start_s for on_s, _ in self._watch.screen_log())
         self._done.add(Question.LOOKED)
         if caught >= 4:
@@ -145,7 +146,7 @@ class VirtualTester:
 
     def _as_worn(self, accel_mg: NDArray[np.int16]) -> NDArray[np.int16]:
         """Poses follow the text on the screen, which the `orientation` setting turns."""
-        for _ in range(self._bench.watch.settings()["orientation"] // 90):
+        for _ in range(self._orientation // 90):
             accel_mg = np.column_stack([accel_mg[:, 1], -accel_mg[:, 0], accel_mg[:, 2]])
         return accel_mg
 
@@ -166,7 +167,7 @@ class VirtualTester:
         return question in self._done
 
     def _see_picture(self) -> dict[Question, bool]:
-        turns = self._bench.watch.settings()["orientation"] // 90
+        turns = self._orientation // 90
         pixels = np.rot90(np.asarray(self._watch.picture().convert("RGB")), turns)
         height, width, _ = pixels.shape
         # Clear of the patches, yet on the glass of a round screen.
