@@ -1,6 +1,10 @@
 """The command tree."""
 
+from typing import Annotated
+
 import typer
+
+from shared_spec.protocol import RELEASE
 
 
 def _group(summary: str) -> typer.Typer:
@@ -13,3 +17,18 @@ train = _group("Train the glance, context or sensing model.")
 evaluate = _group("Score a model beside its peers.")
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"Wristwake {RELEASE}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the release and exit.")
+    ] = False,
+) -> None:
+    pass

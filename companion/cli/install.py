@@ -1,4 +1,4 @@
-"""`companion install`."""
+"""`companion install` and `uninstall`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +20,7 @@ def install(
     port: Port = None,
     yes: Yes = False,
 ) -> None:
-    """Put Wristwake on a board that runs MicroPython, and set its clock. Settings, models and recordings are kept."""
+    """Install or upgrade Wristwake on a board that runs MicroPython. Settings, models and recordings are kept."""
     from companion.link.setup.install import install as install_on
 
     check_board(board)
@@ -37,3 +37,17 @@ def install(
     else:
         next_step = "Raise your wrist. `companion doctor --full` tries every part."
     typer.echo(f"Installed Wristwake {done.release} on {done.board}. {next_step}")
+
+
+@app.command()
+def uninstall(
+    erase_data: Annotated[
+        bool, typer.Option("--erase-data", help="Also erase the wearer's settings, models, recordings and journal.")
+    ] = False,
+    port: Port = None,
+    yes: Yes = False,
+) -> None:
+    """Take Wristwake off the board. MicroPython, your own files and the wearer's data stay."""
+    from companion.link.setup.uninstall import uninstall as uninstall_from
+
+    uninstall_from(port, erase_data, dialogue(yes), typer.echo)

@@ -86,7 +86,8 @@ def greet_over_serial(carrier: SerialCarrier, patience_s: float, virtual: Virtua
     if not hello:
         raise LinkLost(
             f"No answer on {carrier.name}. Press the watch's button, or reset it, and try again. "
-            "On a new board, run `companion flash` and then `companion install`."
+            "A program of your own answers only if it steps a Watch or a wristwake.guest.Guest. "
+            "Only a board that has never had MicroPython needs `companion flash`."
         )
     return RemoteWatch(session, hello, virtual)
 

@@ -1,6 +1,12 @@
-"""The files that make up the watch's code. `python -m companion.link.package` rewrites device/package.json."""
+"""The files that make up the watch's code.
+
+`python -m companion.link.package` rewrites device/package.json. On making a release, add `--release`, so that every
+later `companion install` knows its main.py and its library as ours.
+"""
 
 import json
+import sys
+from hashlib import sha256
 from pathlib import Path
 
 import shared_spec
@@ -8,6 +14,7 @@ import wristwake
 from shared_spec.protocol import RELEASE
 
 _DEVICE = Path(wristwake.__file__).parent
+_RELEASED = Path(__file__).with_name("released.json")
 _SUFFIXES = {".py", ".wwm", ".font"}
 
 
@@ -32,8 +39,18 @@ def device_files() -> dict[str, Path]:
 
 
 def released() -> dict[str, list[str]]:
-    """Every library file of an earlier release, and the hash of each main.py. Add to it on making a release."""
-    return json.loads(Path(__file__).with_name("released.json").read_text(encoding="utf-8"))
+    """Every library file of an earlier release, and the hash of each main.py."""
+    return json.loads(_RELEASED.read_text(encoding="utf-8"))
+
+
+def main_sha256(content: bytes) -> str:
+    """The same with either kind of line ending."""
+    return sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def with_this_release() -> dict[str, list[str]]:
+    added = {"main_sha256": [main_sha256(main_file().read_bytes())], "library": list(library_files())}
+    return {key: sorted({*earlier, *added[key]}) for key, earlier in released().items()}
 
 
 def package_json() -> str:
@@ -45,3 +62,5 @@ def package_json() -> str:
 
 if __name__ == "__main__":
     (_DEVICE.parent / "package.json").write_text(package_json(), newline="\n")
+    if "--release" in sys.argv:
+        _RELEASED.write_text(json.dumps(with_this_release(), indent=2) + "\n", newline="\n")

@@ -26,7 +26,7 @@ def finish(watch: "Watch") -> None:
         _use_screen(watch, "first draw", watch.screen.canvas.clear)
     if watch.problem or not watch.calibrated:
         _use_screen(watch, "first light", watch.show_message, watch.problem or "Calibrate me:\ncompanion calibrate", 10)
-    if board.axes and not watch.settings["axes"]:
+    if board.buttons and board.axes and not watch.settings["axes"]:
         from wristwake.axes_check import AxesCheck
 
         unload("axes_check")

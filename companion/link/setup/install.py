@@ -4,14 +4,13 @@ import itertools
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from companion.boards import board_names, find_board
 from companion.errors import CompanionError
 from companion.link.connecting import connect, locate
-from companion.link.package import library_files, main_file, released
+from companion.link.package import library_files, main_file, main_sha256, released, with_this_release
 from companion.link.setup import Dialogue
 from companion.link.setup.firmware import MICROPYTHON_VERSION, dotted
 from companion.link.setup.library import DETECTION, build_library
@@ -145,8 +144,7 @@ def _compiled_by_us(path: str, content: bytes) -> bool:
 
 def is_stock_main(content: bytes) -> bool:
     """Of this release or an earlier one, with either kind of line ending."""
-    text = content.replace(b"\r\n", b"\n")
-    return text == _stock_main() or sha256(text).hexdigest() in released()["main_sha256"]
+    return main_sha256(content) in with_this_release()["main_sha256"]
 
 
 def _stock_main() -> bytes:

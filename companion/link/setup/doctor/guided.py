@@ -20,6 +20,7 @@ _LINKED = {
     "clock-reset": steps_linked.try_clock,
 }
 _ROUNDS = (("picture",), ("buttons",), ("axes",), ("charging",), ("radio-memory",), steps_alone.STEPS, ("clock-reset",))
+_FOR_A_GUEST = ("axes", "radio-memory")
 STEPS = tuple(step for steps in _ROUNDS for step in steps)
 
 
@@ -61,6 +62,9 @@ def _next_step(chosen: list[str], checks: list[Check]) -> str:
 
 
 def _run(bench: Bench, tester: Tester, report: Report, steps: list[str]) -> Iterator[Check]:
+    if bench.watch.info.board == "guest" and steps[0] not in _FOR_A_GUEST:
+        yield from (not_run(step, "Wristwake is a guest here, and leaves this to your program") for step in steps)
+        return
     system = bench.details("system")
     if steps[0] in _LINKED:
         yield from _LINKED[steps[0]](bench, tester, system)
