@@ -1,14 +1,22 @@
 """Where the companion keeps things, and writing without losing what was there."""
 
+import errno
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from companion.errors import CompanionError
 
+_NO_ROOM: dict[int | None, str] = {
+    errno.ENOSPC: "the disk is full",
+    errno.EDQUOT: "your share of the disk is full",
+    errno.EFBIG: "the file is too large for the disk",
+}
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # Windows devices
 
 
@@ -39,11 +47,25 @@ def refuse_overwrite(path: Path, force: bool) -> None:
         raise CompanionError(f"{path} already exists. Choose another name, or add --force to replace it.")
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names the file when there is no room for it, which the system's own error does not."""
     try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise CompanionError(
+            f"{path} cannot be written: {_NO_ROOM[error.errno]}. Free some space, or write to another disk."
+        ) from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ import typer
 
 from companion.cli.app import app
 from companion.cli.options import Force, Json, Wrist, with_read_options
-from companion.cli.terminal import report_saved
+from companion.cli.terminal import report_saved, tell
 from companion.recordings.options import ReadOptions
 
 
@@ -39,5 +39,8 @@ def import_files(
     facts = Facts(person, wrist.value if wrist else "", scenario, context, unlabelled)
     with Console(stderr=True).status("Importing"):
         imported = import_recordings(files, out, options, facts, ".parquet" if parquet else ".csv", force)
-    for path, recording in imported:
-        report_saved(path, recording, as_json)
+    for path, recording, new in imported:
+        if not new:
+            tell(f"Kept {path}, which was imported before, with its labels as they are. --force replaces both.")
+        if new or as_json:
+            report_saved(path, recording, as_json)

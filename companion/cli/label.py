@@ -33,7 +33,9 @@ def label(
 
     recording = read_recording(file, options)
     with (
-        LabelServer(recording, file, decisions(recording, load_model(model)), http_port) as server,
+        LabelServer(
+            recording, Path(recording.source or file), decisions(recording, load_model(model)), http_port
+        ) as server,
         suppress(KeyboardInterrupt),
     ):
         typer.echo(server.url)

@@ -75,7 +75,7 @@ class Wrist(StrEnum):
 
 def read_unless_features(paths: list[Path], options: ReadOptions, label: str | None) -> "list[Recording] | None":
     """None if the files are tables of features."""
-    from companion.recordings.formats.columns import NotMotionError
+    from companion.recordings.formats.containers import NotMotionError
     from companion.recordings.read import read_recordings
 
     try:
@@ -109,6 +109,10 @@ _OPTIONS = {
     "axes": ("--axes", "AXES", "The file's axes that point to 3 o'clock, 12 o'clock and out of the face: -y,x,z."),
     "gyro_columns": ("--gyro-columns", "X,Y,Z", "The gyroscope's columns."),
     "gyro_units": ("--gyro-units", "UNIT", "dps or rad/s."),
+    "offset": ("--offset", "COUNTS", "What the accelerometer's columns read at 0 g: one number, or X,Y,Z."),
+    "label_column": ("--label-column", "NAME", "The column that names each row's context."),
+    "look_column": ("--look-column", "NAME", "The column that is 1 during a look."),
+    "person_column": ("--person-column", "NAME", "The column that names the wearer."),
 }
 
 

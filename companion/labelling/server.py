@@ -16,6 +16,7 @@ from typing import Any
 from companion.errors import CompanionError
 from companion.files import write_atomically
 from companion.recordings import labels
+from companion.recordings.formats.opening import on_disk
 from companion.recordings.recording import Look, Recording, Span
 from shared_spec.frame import RATE_HZ
 
@@ -42,6 +43,10 @@ class LabelServer(ThreadingHTTPServer):
     """The address holds a random key, which keeps out other users of this computer as well as other sites."""
 
     def __init__(self, recording: Recording, path: Path, decisions: dict[str, list[Span]], port: int = 0) -> None:
+        if on_disk(path) != path:
+            raise CompanionError(
+                f"Labels cannot be saved inside {on_disk(path)}. Import it first, and label the result."
+            )
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
@@ -51,27 +56,24 @@ class LabelServer(ThreadingHTTPServer):
         self.key = secrets.token_urlsafe(12)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.key}/"
         self.saves = 0
-        self._revision = self._revision_on_disk()
+        self._revision: str | None = None
+        self._unknown = labels.Unknown()
         self._lock = threading.Lock()
 
     def describe(self) -> dict[str, Any]:
         with self._lock:
-            if (revision := self._revision_on_disk()) != self._revision:
-                if self.labels_path.exists():
-                    self.recording = replace(self.recording)
-                    labels.read_labels(self.recording, self.labels_path)
-                self._revision = revision
-            recording = self.recording
+            revision = self._catch_up()
+            recording, unknown = self.recording, self._unknown
         rows = [
             {"kind": "look", "from_s": look.in_view_s, "to_s": look.until_s, "name": look.scenario}
-            | {"source": look.source, "scored": look.scored}
+            | {"source": look.source, "scored": look.scored, "cells": unknown.cells.get(("look", look), [])}
             for look in recording.looks
         ]
-        rows += [{"kind": "context", **asdict(span)} for span in recording.contexts]
-        rows += [{"kind": "scenario", **asdict(span)} for span in recording.scenarios]
+        for kind, spans in (("context", recording.contexts), ("scenario", recording.scenarios)):
+            rows += [{"kind": kind, **asdict(span), "cells": unknown.cells.get((kind, span), [])} for span in spans]
         return {
             **{name: getattr(recording, name) for name in ("name", "person", "wrist", "duration_s", "run_starts")},
-            "all_looks_labelled": recording.all_looks_labelled,
+            "all_looks_labelled": recording.all_looks_labelled and not recording.completeness_assumed,
             "rate_hz": RATE_HZ,
             "labels": rows,
             "labels_file": self.labels_path.name,
@@ -79,34 +81,50 @@ class LabelServer(ThreadingHTTPServer):
             "revision": revision,
         }
 
+    def _catch_up(self) -> str:
+        """Read the label file again if it has changed. Returns its revision."""
+        if (revision := self._revision_on_disk()) != self._revision:
+            if self.labels_path.exists():
+                self.recording = replace(self.recording)
+                self._unknown = labels.read_labels(self.recording, self.labels_path)
+            self._revision = revision
+        return revision
+
     def save(self, body: Any) -> str:
         """Replace the labels with the page's, unless the file has changed since the page read it."""
-        edited = self._with_labels(body)
+        edited, cells = self._with_labels(body)
         with self._lock:
-            if body["revision"] != self._revision_on_disk():
+            if body["revision"] != self._catch_up():
                 raise _Refusal(HTTPStatus.CONFLICT, "The labels were changed elsewhere. Reload the page to see them.")
             backup = self.labels_path.with_name(self.labels_path.name + ".bak")
             if not self.saves and self.labels_path.exists() and not backup.exists():
                 write_atomically(backup, self.labels_path.read_bytes())
-            labels.write_labels(edited, self.labels_path)
-            self.recording, self._revision = edited, self._revision_on_disk()
+            unknown = replace(self._unknown, cells=cells)
+            labels.write_labels(edited, self.labels_path, unknown)
+            self.recording, self._unknown, self._revision = edited, unknown, self._revision_on_disk()
             self.saves += 1
             return self._revision
 
-    def _with_labels(self, body: Any) -> Recording:
-        edited = replace(self.recording, looks=[], contexts=[], scenarios=[])
+    def _with_labels(self, body: Any) -> tuple[Recording, dict[tuple[str, Look | Span], list[str]]]:
+        """Also returns each label's cells in the user's own columns, which the page carries along."""
+        edited = replace(self.recording, looks=[], contexts=[], scenarios=[], completeness_assumed=False)
         edited.all_looks_labelled = bool(body["all_looks_labelled"])
+        cells: dict[tuple[str, Look | Span], list[str]] = {}
         for row in body["labels"]:
             name, from_s, to_s = " ".join(row["name"].split()), round(row["from_s"], 3), round(row["to_s"], 3)
             if not (0 <= from_s < min(to_s, edited.duration_s) and math.isfinite(to_s)):
                 raise ValueError("a label must start within the recording, and end after it starts")
             if len(name) > MAX_NAME_CHARS or not (name or row["kind"] == "look"):
                 raise ValueError(f"a context or scenario needs a name of up to {MAX_NAME_CHARS} characters")
+            label: Look | Span
             if row["kind"] == "look":
-                edited.looks.append(Look(from_s, to_s, str(row["source"]), bool(row["scored"]), name))
+                edited.looks.append(label := Look(from_s, to_s, str(row["source"]), bool(row["scored"]), name))
             else:
-                {"context": edited.contexts, "scenario": edited.scenarios}[row["kind"]].append(Span(name, from_s, to_s))
-        return edited
+                spans = {"context": edited.contexts, "scenario": edited.scenarios}[row["kind"]]
+                spans.append(label := Span(name, from_s, to_s))
+            carried = row.get("cells", self._unknown.cells.get((row["kind"], label), []))
+            cells[row["kind"], label] = [str(cell) for cell in carried[: len(self._unknown.columns)]]
+        return edited, cells
 
     def _revision_on_disk(self) -> str:
         return hashlib.sha256(self.labels_path.read_bytes()).hexdigest() if self.labels_path.exists() else ""

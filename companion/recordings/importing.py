@@ -1,16 +1,21 @@
 """Turns other devices' files into recordings in a folder."""
 
 import os
+import warnings
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from companion.errors import CompanionError
 from companion.files import file_name
-from companion.recordings import store
-from companion.recordings.formats.opening import plain_name
-from companion.recordings.labels import without_label_files
+from companion.recordings import folders, labels, repeats, store
+from companion.recordings.formats import own
+from companion.recordings.formats.opening import is_container, on_disk, plain_name
 from companion.recordings.options import ReadOptions
-from companion.recordings.read import iter_recordings
+from companion.recordings.read import iter_recordings, read_recording
 from companion.recordings.recording import Recording, Span
 
 
@@ -33,20 +38,56 @@ class Facts:
             recording.contexts = [Span(self.context, 0, recording.duration_s)]
 
 
+class Imported(NamedTuple):
+    path: Path
+    recording: Recording
+    new: bool  # False: an earlier import made it, and it is kept with its labels
+
+
 def import_recordings(
     sources: list[Path], out: Path, options: ReadOptions, facts: Facts, suffix: str = ".csv", force: bool = False
-) -> list[tuple[Path, Recording]]:
-    """Everything is read and checked before anything is written."""
-    found = [(source, each) for source in without_label_files(sources) for each in iter_recordings(source, options)]
-    imported = list(zip(_destinations(found, out, suffix, force), (each for _, each in found), strict=True))
-    for path, recording in imported:
+) -> list[Imported]:
+    """Everything is read and checked before anything is written. An import that was interrupted carries on."""
+    found: list[tuple[Path, Recording]] = []
+    for files in folders.grouped(labels.without_label_files(sources)):
+        source = files.motion
+        leave_out = out if source.resolve() in out.resolve().parents else None  # what an earlier run wrote
+        found += [(source, recording) for recording in iter_recordings(source, options, leave_out)]
+    plan = []
+    for (_, recording), path in zip(found, _destinations(found, out, suffix), strict=True):
         facts.apply(recording)
-        store.write_recording(recording, path, force)
-    return imported
+        if recording.source and not own.peek(Path(recording.source)):
+            recording.origin = repeats.origin_of(Path(recording.source))
+        earlier = None if force else _imported_before(path, recording)
+        if not earlier:
+            store.check_destination(path, force)
+        plan.append((path, recording, earlier))
+    unfinished = {path for path, _, earlier in plan if not earlier or not labels.labels_path(path).exists()}
+    if plan and not unfinished and not any(source.is_dir() for source in sources):
+        raise CompanionError(f"{plan[0][0]} was imported before. To replace it and its labels, add --force.")
+    for path, recording, earlier in plan:
+        if not earlier:
+            store.write_recording(recording, path, force)
+        elif path in unfinished:
+            labels.write_labels(recording, labels.labels_path(path))
+    return [
+        Imported(path, each if path in unfinished else earlier or each, path in unfinished)
+        for path, each, earlier in plan
+    ]
 
 
-def _destinations(found: list[tuple[Path, Recording]], out: Path, suffix: str, force: bool) -> list[Path]:
-    """A checked path for each recording, given the file or folder that it came from. Nothing is written."""
+def _imported_before(path: Path, recording: Recording) -> Recording | None:
+    """What `path` holds, if that is this motion of this wearer. Its labels may have been edited since."""
+    if not own.peek(path):
+        return None
+    with warnings.catch_warnings(action="ignore"):
+        earlier = read_recording(path, ReadOptions(axes="x,y,z"))
+    same_wearer = (earlier.person, earlier.wrist) == (recording.person, recording.wrist)
+    return earlier if same_wearer and np.array_equal(earlier.accel_mg, recording.accel_mg) else None
+
+
+def _destinations(found: list[tuple[Path, Recording]], out: Path, suffix: str) -> list[Path]:
+    """A path for each recording, given the file or folder that was named for it."""
     if out.suffix.lower() in store.SUFFIXES and not out.is_dir():
         if len(found) > 1:
             raise CompanionError(f"There are {len(found)} recordings, so --out must be a folder.")
@@ -54,24 +95,33 @@ def _destinations(found: list[tuple[Path, Recording]], out: Path, suffix: str, f
     else:
         paths = [out / _inside(recording, suffix) for _, recording in found]
         if len(set(paths)) < len(paths):  # many loggers give every file the same name
-            folders = [source.resolve() if source.is_dir() else source.resolve().parent for source, _ in found]
-            common = os.path.commonpath(folders)
+            homes = [source.resolve() if source.is_dir() else on_disk(source).resolve().parent for source, _ in found]
+            common = os.path.commonpath(homes)
             paths = [
-                out / folder.relative_to(common) / path.relative_to(out)
-                for folder, path in zip(folders, paths, strict=True)
+                out / home.relative_to(common) / path.relative_to(out) for home, path in zip(homes, paths, strict=True)
             ]
+        twice = {path for path, count in Counter(paths).items() if count > 1}  # such as a.csv and a.xlsx
+        paths = [
+            path.with_stem(f"{path.stem}-{Path(recording.source).suffix[1:]}") if path in twice else path
+            for (_, recording), path in zip(found, paths, strict=True)
+        ]
+    sources = {(Path(each.source) if each.source else source / each.name).resolve() for source, each in found}
+    source_labels = set(map(labels.labels_path, sources))
     taken = set()
-    for (source, recording), path in zip(found, paths, strict=True):
-        if path.resolve() == (source / recording.name if source.is_dir() else source).resolve():
+    for path in paths:
+        if path.resolve() in sources:
             raise CompanionError(f"Importing {path} would replace it. Give another folder with --out.")
+        if (label_file := labels.labels_path(path)).resolve() in source_labels and label_file.exists():
+            raise CompanionError(f"Importing to {path} would replace {label_file}. Give another name with --out.")
         if str(path).casefold() in taken:
             raise CompanionError(f"Two recordings would both become {path}. Rename one, or import them one at a time.")
         taken.add(str(path).casefold())
-        store.check_destination(path, force)
     return paths
 
 
 def _inside(recording: Recording, suffix: str) -> Path:
-    name = recording.name.removesuffix(f" ({recording.person})")
-    person = f"-{file_name(recording.person)}" if name != recording.name else ""
-    return Path(name).with_name(plain_name(Path(name)).stem + person + suffix)
+    """Where it goes in the folder. A container with several recordings becomes a folder."""
+    name = Path(recording.name.removesuffix(f" ({recording.person})"))
+    person = f"-{file_name(recording.person)}" if name.as_posix() != recording.name else ""
+    parents = [plain_name(Path(part)).stem if is_container(Path(part)) else part for part in name.parent.parts]
+    return Path(*parents, plain_name(name).stem + person + suffix)

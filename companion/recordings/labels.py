@@ -1,16 +1,18 @@
 """The label file that stands beside a recording: one row a look, context or scenario."""
 
 import csv
+import difflib
 import io
 import warnings
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from companion.errors import CompanionError
 from companion.files import write_atomically
 from companion.recordings.formats import cells
-from companion.recordings.formats.opening import plain_name
+from companion.recordings.formats.opening import exists, opened, plain_name
 from companion.recordings.formats.own import check_version
 from companion.recordings.formats.tables import LINE, Table, open_table
 from companion.recordings.recording import Look, Recording, Span
@@ -32,13 +34,27 @@ _ANSWERS = {"yes": True, "y": True, "true": True, "1": True, "no": False, "n": F
 _USUAL_HOLD_S = 2.0  # for a look with no end
 
 
+@dataclass
+class Unknown:
+    """What a label file holds that a Recording does not, so that it can be written back."""
+
+    comments: list[list[str]] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    rows: list[list[Any]] = field(default_factory=list)  # of other kinds or past the end: `_HEADER`, then `columns`
+    cells: dict[tuple[str, Look | Span], list[str]] = field(default_factory=dict)  # each label's `columns`, by kind
+
+
+def is_label_file(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIX)
+
+
 def labels_path(recording_path: Path) -> Path:
     return recording_path.with_name(plain_name(recording_path).stem + SUFFIX)
 
 
 def without_label_files(paths: list[Path]) -> list[Path]:
     """Leave out the label files of the other paths, which a shell's *.csv matches too."""
-    beside = {labels_path(path) for path in paths if path.is_file()}
+    beside = {labels_path(path) for path in paths if exists(path)}
     return [path for path in paths if path not in beside]
 
 
@@ -49,57 +65,91 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     return text.getvalue()
 
 
-def write_labels(recording: Recording, path: Path) -> None:
-    rows: list[list[Any]] = [
-        ["look", look.in_view_s, look.until_s, look.scenario, look.source, "yes" if look.scored else "no"]
-        for look in recording.looks
-    ]
-    rows += [["context", span.from_s, span.to_s, span.name, "", ""] for span in recording.contexts]
-    rows += [["scenario", span.from_s, span.to_s, span.name, "", ""] for span in recording.scenarios]
-    timed = [[kind, round(float(a), 3), round(float(b), 3), *rest] for kind, a, b, *rest in rows]
-    head: list[list[Any]] = [
-        ["# wristwake labels", VERSION],
-        ["# all looks labelled", "yes" if recording.all_looks_labelled else "no"],
-    ]
-    write_atomically(path, csv_text([*head, _HEADER, *sorted(timed, key=lambda row: row[1])]).encode("utf-8-sig"))
+def write_labels(recording: Recording, path: Path, unknown: Unknown | None = None) -> None:
+    unknown = unknown or Unknown()
+    rows: list[list[Any]] = []
+    for look in recording.looks:
+        known = ["look", look.in_view_s, look.until_s, look.scenario, look.source, "yes" if look.scored else "no"]
+        rows.append(known + unknown.cells.get(("look", look), []))
+    for kind, spans in (("context", recording.contexts), ("scenario", recording.scenarios)):
+        rows += [
+            [kind, span.from_s, span.to_s, span.name, "", "", *unknown.cells.get((kind, span), [])] for span in spans
+        ]
+    timed = sorted(
+        ([kind, round(float(a), 3), round(float(b), 3), *rest] for kind, a, b, *rest in rows), key=lambda row: row[1]
+    )
+    head: list[list[Any]] = [["# wristwake labels", VERSION]]
+    if not (recording.all_looks_labelled and recording.completeness_assumed):
+        head.append(["# all looks labelled", "yes" if recording.all_looks_labelled else "no"])
+    header = _HEADER + unknown.columns
+    body = [row + [""] * (len(header) - len(row)) for row in timed + unknown.rows]
+    write_atomically(path, csv_text([*head, *unknown.comments, header, *body]).encode("utf-8-sig"))
 
 
-def read_labels(recording: Recording, path: Path) -> None:
-    """Replace the recording's labels with the file's."""
+def read_labels(recording: Recording, path: Path) -> Unknown:
+    """Replace the recording's labels with the file's, and return the rest of it."""
     table = open_table(path)
     facts = table.facts()
     check_version(path, facts.get("wristwakelabels", "1"), VERSION)
     recording.all_looks_labelled = _answer(facts.get("alllookslabelled"), f'{path}: "all looks labelled"')
+    recording.completeness_assumed = not facts.get("alllookslabelled")
     recording.looks, recording.contexts, recording.scenarios = [], [], []
-    for row in sorted(_rows(table), key=lambda row: row["from_s"] or 0):
-        _add_label(recording, row, f"{path}, line {row['line']}")
+    rows, other_columns = _rows(table)
+    unknown = Unknown(_comments(table, {row["line"] for row in rows}), other_columns)
+    for row in sorted(rows, key=lambda row: row["from_s"] or 0):
+        if label := _add_label(recording, row, f"{path}, line {row['line']}"):
+            unknown.cells[label] = row["others"]
+        else:
+            unknown.rows.append([*(row[name] for name in _HEADER), *row["others"]])
+    return unknown
 
 
-def _rows(table: Table) -> list[dict[str, Any]]:
+def _comments(table: Table, label_lines: set[int]) -> list[list[str]]:
+    """The rows above the header, but for our two, and the comments below it."""
+    ours = ("wristwakelabels", "alllookslabelled", "sep")
+    above = [row for row in table.preamble if row and not cells.key(row[0]).startswith(ours)]
+    with opened(table.path) as file:
+        lines = [
+            line.strip()
+            for number, line in enumerate(file, 1)
+            if number >= table.first_line and number not in label_lines
+        ]
+    rows = above + [[line.rstrip(",;\t")] for line in lines if line.startswith("#")]
+    return [[row[0] if row[0].startswith("#") else f"# {row[0]}", *row[1:]] for row in rows]
+
+
+def _rows(table: Table) -> tuple[list[dict[str, Any]], list[str]]:
+    """Each row by field, and the columns that are no field."""
     names = {
-        field: table.find(*spellings, *(f"{each} {unit}" for unit in ("s", "ms") for each in spellings))
-        for field, spellings in _SPELLINGS.items()
+        each: table.find(*spellings, *(f"{spelling} {unit}" for unit in ("s", "ms") for spelling in spellings))
+        for each, spellings in _SPELLINGS.items()
     }
     if not names["from_s"]:
         raise CompanionError(f"{table.path} has no from_s column. Its header should be: {','.join(_HEADER)}")
-    times = [name for field, name in names.items() if name and field.endswith("_s")]
-    texts = [name for name in names.values() if name and name not in times]
-    frame = table.read(times=times, texts=texts, verbatim=True)
+    times = [name for each, name in names.items() if name and each.endswith("_s")]
+    others = [name for name in table.names if name not in names.values()]
+    frame = table.read(times=times, texts=[name for name in table.names if name not in times], verbatim=True)
     frame = frame.with_columns(frame[name] / 1000 for name in times if cells.words(name)[-1] == "ms")
-    return [
-        {"line": row[LINE], "has_end": bool(names["to_s"])}
-        | {field: row.get(name or "") for field, name in names.items()}
+    rows = [
+        {"line": row[LINE], "has_end": bool(names["to_s"]), "others": [row[name] or "" for name in others]}
+        | {each: row.get(name or "") for each, name in names.items()}
         for row in frame.iter_rows(named=True)
     ]
+    return rows, others
 
 
-def _add_label(recording: Recording, row: dict[str, Any], where: str) -> None:
-    name, from_s, to_s = row["name"] or "", row["from_s"], row["to_s"]
+def _add_label(recording: Recording, row: dict[str, Any], where: str) -> tuple[str, Look | Span] | None:
+    """Returns its kind and the label, or None if it is left out."""
+    name = row["name"] or ""
     kind = cells.key(row["kind"] or ("look" if cells.key(name) in ("", "look", "glance") else "context"))
     if kind not in KINDS:
-        raise CompanionError(f"{where}: the kind cannot be {row['kind']!r}. Choose from: {', '.join(KINDS)}.")
-    if kind == "look" and from_s is not None and not row["has_end"]:
-        to_s = from_s + _USUAL_HOLD_S
+        if difflib.get_close_matches(kind, (*KINDS, "glance"), cutoff=0.75):
+            raise CompanionError(f"{where}: the kind cannot be {row['kind']!r}. Choose from: {', '.join(KINDS)}.")
+        warnings.warn(f"{where}: the kind {row['kind']!r} is not {' or '.join(KINDS)}, and is not used.", stacklevel=2)
+        return None
+    if kind == "look" and row["from_s"] is not None and not row["has_end"]:
+        row["to_s"] = row["from_s"] + _USUAL_HOLD_S
+    from_s, to_s = row["from_s"], row["to_s"]
     if from_s is None or to_s is None or not 0 <= from_s < to_s:
         raise CompanionError(f"{where}: a {kind} needs from_s and a later to_s, in seconds from the recording's start.")
     if from_s >= (end_s := round(recording.duration_s, 3)):
@@ -108,15 +158,17 @@ def _add_label(recording: Recording, row: dict[str, Any], where: str) -> None:
             "out. Times are seconds from the recording's start.",
             stacklevel=2,
         )
-    elif kind == "look":
+        return None
+    if kind == "look":
         scored = _answer(row["scored"], f"{where}: scored")
-        recording.looks.append(
-            Look(from_s, to_s, (row["source"] or "edited").lower(), scored, name if row["kind"] else "")
-        )
-    elif not name:
+        look = Look(from_s, to_s, (row["source"] or "edited").lower(), scored, name if row["kind"] else "")
+        recording.looks.append(look)
+        return kind, look
+    if not name:
         raise CompanionError(f"{where}: a {kind} needs a name. Fill it in, or delete the row.")
-    else:
-        (recording.contexts if kind == "context" else recording.scenarios).append(Span(name, from_s, min(to_s, end_s)))
+    span = Span(name, from_s, min(to_s, end_s))
+    (recording.contexts if kind == "context" else recording.scenarios).append(span)
+    return kind, span
 
 
 def _answer(cell: str | None, what: str) -> bool:

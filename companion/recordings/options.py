@@ -15,3 +15,7 @@ class ReadOptions:
     axes: str | None = None  # the file's axes that give the watch's X, Y and Z, such as "-y,x,z"
     gyro_columns: str | None = None
     gyro_units: str | None = None  # dps or rad/s
+    offset: str | None = None  # what the accelerometer's columns read at 0 g: one number, or "X,Y,Z"
+    label_column: str | None = None  # of contexts
+    look_column: str | None = None
+    person_column: str | None = None

@@ -46,6 +46,10 @@ class Recording:
     wrist: str = ""  # left, right or unknown ("")
     dataset: str = ""  # a public set's name, or "simulated"
     all_looks_labelled: bool = True  # so any other wake was unasked
+    completeness_assumed: bool = False  # nobody said whether all looks are labelled
+    axes_given: bool = False  # the user vouched for axes that the looks contradict
+    source: str = ""  # the file that it was read from, beside which its labels stand
+    origin: str = ""  # a digest of the other device's file that it came from, which an import keeps
 
     @property
     def duration_s(self) -> float:

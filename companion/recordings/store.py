@@ -17,7 +17,7 @@ SUFFIXES = (".csv", ".parquet")
 
 
 def check_destination(path: Path, force: bool, suffixes: tuple[str, ...] = SUFFIXES) -> None:
-    if path.suffix.lower() not in suffixes or path.name.lower().endswith(labels.SUFFIX):
+    if path.suffix.lower() not in suffixes or labels.is_label_file(path):
         raise CompanionError(f"{path} cannot be a recording's name. End it with {' or '.join(suffixes)}.")
     refuse_overwrite(path, force)
     refuse_overwrite(labels.labels_path(path), force)

@@ -8,7 +8,8 @@ from typing import IO, Self
 
 import numpy as np
 
-from companion.files import file_name
+from companion.errors import CompanionError
+from companion.files import file_name, refuse_overwrite, writing
 from companion.recordings import labels, store
 from companion.recordings.recording import Recording, Samples
 from shared_spec.frame import RATE_HZ
@@ -25,11 +26,14 @@ def destination(out: Path, person: str, force: bool) -> Path:
 
 
 class RecordingWriter:
-    """A context manager. The first sample makes the file. Edit `recording`'s labels, then `save_labels`."""
+    """A context manager, which claims the name at once. The first sample fills the file.
+
+    Edit `recording`'s labels, then `save_labels`.
+    """
 
     def __init__(self, path: Path, person: str = "", wrist: str = "", dataset: str = "", force: bool = False) -> None:
         store.check_destination(path, force, (".csv",))
-        self.path = path
+        self.path, self._force = path, force
         self.recording = Recording(path.name, np.empty((0, 3), np.int16), person=person, wrist=wrist, dataset=dataset)
         self.next_sample = 0
         self._first_sample = 0
@@ -38,13 +42,29 @@ class RecordingWriter:
         self._synced_s = 0.0
 
     def __enter__(self) -> Self:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with writing(self.path):
+                self.path.touch(exist_ok=False)
+        except FileExistsError:
+            refuse_overwrite(self.path, self._force)
+            self._made = False
+        else:
+            self._made = True
+        self._claimed = self._state()
         return self
+
+    def _state(self) -> tuple[int, ...] | None:
+        stat = self.path.stat() if self.path.exists() else None
+        return stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns)
 
     def __exit__(self, *_: object) -> None:
         if self._file:
-            self.save_labels()
-            os.fsync(self._file.fileno())
-            self._file.close()
+            with writing(self.path), self._file:
+                self.save_labels()
+                os.fsync(self._file.fileno())
+        elif self._made and self._state() == self._claimed:
+            self.path.unlink()
         self.recording.accel_mg = self.recording.accel_mg.copy()
         self.recording.gyro = None if self.recording.gyro is None else self.recording.gyro.copy()
 
@@ -58,11 +78,16 @@ class RecordingWriter:
 
     def add(self, first_sample: int, accel_mg: Samples, gyro: Samples | None = None) -> None:
         """A jump in the watch's sample numbers becomes a gap in time."""
+        with writing(self.path):
+            self._add(first_sample, accel_mg, gyro)
+
+    def _add(self, first_sample: int, accel_mg: Samples, gyro: Samples | None) -> None:
         recording = self.recording
         if self._file is None:
+            if self._state() not in (self._claimed, None):
+                raise CompanionError(f"{self.path} was written by something else meanwhile. Record to another name.")
             self._first_sample = self.next_sample = first_sample
             recording.gyro = None if gyro is None else gyro[:0]
-            self.path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self.path.open("wb")
             self._file.write(store.csv_head(recording))
             self.save_labels()

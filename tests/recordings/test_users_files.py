@@ -44,6 +44,19 @@ CLEAN = table()
 SAME = {
     "clean": CLEAN,
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows-1252": table("Time (s),X (m/s²),Y (m/s²),Z (m/s²)", "{t},{x},{y},{z}", 9.80665).encode("cp1252"),
+    "facts with commas above semicolons": "# place,home\n# wrist,left\n"
+    + table(row="{t:.2f};{x:.0f};{y:.0f};{z:.0f}", header="t;x;y;z", per_g=1000).replace(".", ","),
+    "only one triple has gravity": table("t,a1x,a1 x,a1 y,a1 z,a2 x,a2 y,a2 z", "{t},0,0,0.01,0,{x},{y},{z}"),
+    "AM and PM over midnight": dated("%I:%M:%S.%f %p"),
+    "AM and PM over noon": dated("%I:%M:%S.%f %p").replace("AM", "pm").replace("PM", "am"),
+    "a named zone": dated("%Y-%m-%d %H:%M:%S.%f CET"),
+    "the clocks go forward": dated("%d.%m.%Y %H:%M:%S.%f CET")
+    .replace(" 00:", " 01:")
+    .replace("CET", "CEST")
+    .replace("CEST", "CET", 125),
+    "dates with no header": dated("%Y-%m-%d %H:%M:%S.%f").partition("\n")[2].replace("\n", ",80,21.5\n"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -72,7 +85,9 @@ SAME = {
     "thousands commas": table(row='{t},"{x:,.0f}","{y:,.0f}","{z:,.0f}"', per_g=1000),
     "bare ms": table(stamp=lambda t: 5000 + t * 1e3),
     "Unix seconds": table(stamp=lambda t: 1.7e9 + t),
-    "Unix ns": table("time,seconds_elapsed,z,y,x", "{t},0,{z},{y},{x}", stamp=lambda t: 17 * 10**17 + round(t * 1e9)),
+    "Unix ns": table(
+        "time,seconds_elapsed,z,y,x", "{t},0,{z},{y},{x}", 9.80665, lambda t: 17 * 10**17 + round(t * 1e9)
+    ),
     "spreadsheet days": table(row="{t:.11f},{x},{y},{z}", stamp=lambda t: 45356 + t / 86400),
     "ISO dates": dated("%Y-%m-%dT%H:%M:%S.%f"),
     "ISO dates with a zone": dated("%Y-%m-%dT%H:%M:%S.%fZ"),
@@ -120,7 +135,7 @@ def test_block_boundaries_change_nothing(read, variant, monkeypatch):
         (dated("%Y-%m-%d %H:%M"), {"rate_hz": 25}, "--rate"),
         (table(per_g=16384), {"units": "16384"}, "--units"),
         (table("t,x (g),y (g),z (g)", per_g=9.80665), {"units": "m/s^2"}, "--units m/s2"),
-        (table("t,ax,ay,az,gFx,gFy,gFz", "{t},0,0,0,{x},{y},{z}"), {"columns": "gFx,gFy,gFz"}, '"gFx,gFy,gFz"'),
+        (table("t,hip x,hip y,hip z,arm x,arm y,arm z", "{t},0,1,0,{x},{y},{z}"), {"columns": "5,6,7"}, '"arm x,'),
     ],
     ids=range(7),
 )
@@ -134,7 +149,7 @@ REFUSED = {
     "is empty": "",
     "jumps after 11.96 s": CLEAN + "1e300,0,0,1\n",
     "no samples": "t,x,y,z\n",
-    "not UTF-8": CLEAN.encode("utf-16"),
+    "is not text": b"MDAT" + bytes(range(256)) * 4,
     "semicolons": CLEAN.replace(".", ","),
     "column z has no": table(row="{t},{x},{y},"),
     "thousands separator": table("t;x;y;z", "{t:.0f};{x:,.0f};{y:,.0f};{z:,.0f}", 1000).replace(",", "."),

@@ -16,7 +16,11 @@ _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"]
 _CLOCKS = ["%H:%M:%S%.f", "%H:%M:%S%.f%#z", "%H:%M:%S%.f %#z", "%H:%M:%S:%3f", "%I:%M:%S%.f %p", "%H:%M"]
+_CLOCKS += ["%H:%M:%S%.f UTC%#z", "%H:%M:%S%.f GMT%#z"]
 _DATE_FORMATS = [f"{day}{join}{clock}" for day in _DAYS for join in " T" for clock in _CLOCKS] + _DAYS
+_CLOCK = r"(?i)^(?:(\d+):)?(\d+):(\d\d(?:\.\d*|:\d{3})?)(?:\s*([ap])\.?m\.?)?$"
+_ZONE = r"(\d|[AP]M) ?(?:UTC|GMT|ME[SZ]Z?|MSK|[A-Z]{1,3}T)$"
+_SUMMER_ZONE = r"(?:[CEW]EST|BST|MESZ|DT)$"
 _DAY_S = 86400
 _RARE_ONE_IN = 4
 
@@ -73,10 +77,15 @@ def to_seconds(cells: pl.Series, form: str | None = None) -> pl.Series:
     if form and (seconds := _parse_dates(cells, form)).null_count() == cells.null_count():
         return seconds
     cells = cells.str.strip_chars().str.replace(r"(:\d\d),(\d)", "${1}.${2}")
+    if cells.drop_nulls().head(20).str.contains(_ZONE).any():
+        summer = cells.str.contains(_SUMMER_ZONE).cast(pl.Float64)  # so that a change of the clocks is no gap
+        return to_seconds(cells.str.replace(_ZONE, "${1}")) - summer * 3600
     sample = cells.drop_nulls().gather_every(len(cells) // 50 + 1)
-    clock = r"^(?:(\d+):)?(\d+):(\d\d(?:\.\d*)?)$"
-    if sample.str.contains(clock).sum() * 2 > len(sample):
-        hours, minutes, rest = cells.str.extract_groups(clock).struct.unnest().cast(pl.Float64)
+    if sample.str.contains(_CLOCK).sum() * 2 > len(sample):
+        *parts, half = cells.str.extract_groups(_CLOCK).struct.unnest()
+        hours, minutes, rest = (part.str.replace(":", ".").cast(pl.Float64, strict=False) for part in parts)
+        if half.count():
+            hours = hours % 12 + (half.str.to_lowercase() == "p").cast(pl.Float64) * 12
         total = hours.fill_null(0) * 3600 + minutes * 60 + rest
         wrap_s = _DAY_S if hours.count() else 3600  # a spreadsheet shows fractions of a second as mm:ss.0
         return total + (total.forward_fill().diff().fill_null(0) < -0.9 * wrap_s).cum_sum() * float(wrap_s)

@@ -1,20 +1,28 @@
 """Works out which columns of a table hold time, motion and labels, and what is said of their units."""
 
 import re
+import warnings
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from companion.errors import CompanionError
-from companion.recordings.formats import cells, own
+from companion.recordings.formats import cells, exports, own
+from companion.recordings.formats.containers import NotMotionError
 from companion.recordings.formats.tables import Table
 from companion.recordings.options import ReadOptions
 
 _ACCEL = re.compile(r"\b(a|acc\w*|g ?f|g ?force|beschleunigung)\b")
 _GYRO = re.compile(r"^g\b(?! ?f)|\b(w|gyr\w*|omega|angular|rotation rate|dps|rad s|deg s|° s)\b")
-_OTHER = re.compile(r"^m\b(?! s)|\b(mag\w*|compass|grav\w*|orient\w*|q|quat\w*|pos\w*|vel\w*|angle|euler|ut)\b")
+_OTHER = re.compile(
+    r"^m\b(?! s)|\b(mag\w*|compass|grav\w*|orient\w*|q|quat\w*|pos\w*|vel\w*|angle|euler|ut|μt|gauss)\b"
+)
+_GRAVITY = re.compile(r"\bgrav\w*\b")
 _WITHOUT_GRAVITY = re.compile(r"\b(lin|linear|user|body|free)\b")
 _GLUED_AXIS = re.compile(
-    r"(a|f|g|m|w|q|gf|acc|accel|acceleration|accelerometer|gyr|gyro|gyroscope|mag)([xyz])|([xyz])(acc\w*|gyr\w*)"
+    r"(a|f|g|m|w|q|gf|acc|accel|acceleration|accelerometer|gyr|gyro|gyroscope|mag|grav|gravity)([xyz])|([xyz])(acc\w*|gyr\w*)"
 )
 _TIME_WORDS = [
     r"t|time|timestamps?|time ?stamp|datetime|elapsed|zeit|temps|tiempo",
@@ -27,15 +35,29 @@ _TIME_UNITS = {
     "ns": r"ns|nsec|nanos\w*",
     "s": r"s|secs?|seconds?",
 }
-_ACCEL_UNITS = {"m/s2": r"m s ?2?|ms ?2|mps2|mss", "mg": r"mg|milli ?g", "g": r"g|gf|g ?force"}
-_GYRO_UNITS = {"rad/s": r"rad\w*|rps", "dps": r"dps|deg\w*|°"}
+_ACCEL_UNITS = {"m/s2": r"m s(ec)? ?2?|ms ?2|mps2|mss", "mg": r"mg|milli ?g", "g": r"g|gf|g ?force"}
+_GYRO_UNITS = {"rad/s": r"rad\w*|rps", "dps": r"dps|deg\w*|°|d s"}
 _PERSON = ("person", "subject", "participant", "user", "subject id", "participant id", "user id")
 _LOOK = ("look", "looking", "glance")
-_CONTEXT = ("context", "activity", "label")
+_CONTEXT = (
+    "context",
+    "activity",
+    "label",
+    "class",
+    "gt",
+    "ground truth",
+    "activity label",
+    "activity name",
+    "activity id",
+)
 
 
-class NotMotionError(CompanionError):
-    """The table has no accelerometer columns, so a folder's reader may pass over it."""
+class Partner(NamedTuple):
+    """Another sensor's file of the same recording, on the same clock."""
+
+    table: Table
+    time: str
+    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -43,39 +65,81 @@ class MotionColumns:
     time: str | None
     rate_hz: float | None  # where there is no time
     accel: list[str]
-    gyro: list[str]
+    gravity: list[str] | Partner  # to add, if `accel` lacks it
+    gyro: list[str] | Partner
     person: str | None
     look: str | None
     context: str | None
     time_unit: str | None  # these three as the headings state them
     accel_units: str | None
     gyro_units: str | None
-    ours: bool  # already in the watch's frame and at its rate
+    export: exports.Export
+    ours: bool  # this project's own recording
+    plain: bool  # headed t,x,y,z, which claims the watch's frame
 
 
-def find_columns(table: Table, options: ReadOptions) -> MotionColumns:
-    triples = _triples(table)
-    accel = _chosen(table, options.columns, "--columns") if options.columns else _find_accel(table, triples)
-    gyros = [names for sensor, names in triples.items() if _GYRO.search(sensor) and names != accel]
-    gyro = gyros[0] if len(gyros) == 1 else []
+def find_columns(
+    table: Table,
+    options: ReadOptions,
+    gravity_table: Table | None = None,
+    gyro_table: Table | None = None,
+    metadata: Table | None = None,
+) -> MotionColumns:
+    """The user's options come first, then what is known of the export, then the headings."""
+    export, triples = exports.identify(table, metadata), _triples(table)
+    accel = _chosen(table, options.columns, "--columns") if options.columns else _find_accel(table, triples, export)
+    triples = {sensor: names for sensor, names in triples.items() if names != accel}
     if options.gyro_columns:
         gyro = _chosen(table, options.gyro_columns, "--gyro-columns")
-    time = None if options.rate_hz is not None else _find_time(table, options, accel + gyro)
-    named = (table.find(*spellings) for spellings in (_PERSON, _LOOK, _CONTEXT))
-    person, look, context = (None if name in (time, *accel, *gyro) else name for name in named)
+    else:
+        gyro = _find_gyro(table, triples, export, accel)
+    taken = accel + gyro
+    time = None if options.rate_hz is not None else _find_time(table, options, taken, export)
+    taken += [time] if time else []
+    gyro_partner = None if gyro else _partner(gyro_table, time)
+    gyro_units = _stated_unit(table, gyro[0], _GYRO_UNITS) if gyro else None
+    if gyro_partner:
+        gyro_units = _stated_unit(gyro_partner.table, gyro_partner.names[0], _GYRO_UNITS)
+    elif not table.has_header and not options.gyro_columns:
+        gyro_units = "dps"  # Axivity's
     return MotionColumns(
         time=time,
         rate_hz=options.rate_hz if time or options.rate_hz is not None else _stated_rate_hz(table),
         accel=accel,
-        gyro=gyro,
-        person=person,
-        look=look,
-        context=context,
+        gravity=_partner(gravity_table, time) or _only(triples, _GRAVITY),
+        gyro=gyro_partner or gyro,
+        person=_label(table, options.person_column, "--person-column", _PERSON, taken),
+        look=_label(table, options.look_column, "--look-column", _LOOK, taken),
+        context=_label(table, options.label_column, "--label-column", _CONTEXT, taken),
         time_unit=_stated_unit(table, time, _TIME_UNITS) if time else None,
         accel_units=_stated_unit(table, accel[0], _ACCEL_UNITS),
-        gyro_units=_stated_unit(table, gyro[0], _GYRO_UNITS) if gyro else None,
+        gyro_units=gyro_units or export.gyro_units,
+        export=export,
         ours=own.is_ours(table),
+        plain=[cells.key(name) for name in (time or "", *accel)] == list("txyz"),
     )
+
+
+def _label(table: Table, wanted: str | None, option: str, spellings: tuple[str, ...], taken: list[str]) -> str | None:
+    """Adds the column to `taken`."""
+    name = table.column(wanted, option) if wanted else table.find(*spellings)
+    if wanted and name in taken:
+        raise CompanionError(f"{table.path}: column {name} is already read as something else. Check {option}.")
+    if not name or name in taken:
+        return None
+    taken.append(name)
+    return name
+
+
+def _partner(table: Table | None, time: str | None) -> Partner | None:
+    if not table:
+        return None
+    if time not in table.names or not (triples := _triples(table)):
+        warnings.warn(
+            f"{table.path} does not share a column of times with the acceleration, and is left out.", stacklevel=2
+        )
+        return None
+    return Partner(table, str(time), next(iter(triples.values())))
 
 
 def _chosen(table: Table, wanted: str, option: str) -> list[str]:
@@ -103,15 +167,38 @@ def _unglued(word: str) -> list[str]:
     return [part for part in match.groups() if part] if match else [word]
 
 
-def _find_accel(table: Table, triples: dict[str, list[str]]) -> list[str]:
+def _only(triples: dict[str, list[str]], pattern: re.Pattern[str]) -> list[str]:
+    found = [names for sensor, names in triples.items() if pattern.search(sensor)]
+    return found[0] if len(found) == 1 else []
+
+
+def _known(table: Table, pattern: str) -> list[str]:
+    names = [name for axis in "xyz" for name in exports.matching(table, pattern.format(axis))]
+    return names if len(names) == 3 else []
+
+
+def _is_dated(table: Table) -> bool:
+    """Whether it is a logger's rows with no header: a date, the acceleration, then whatever else it senses."""
+    numeric = [name in table.numeric_names for name in table.names[:4]]
+    return not table.has_header and numeric == [False, True, True, True]
+
+
+def _find_accel(table: Table, triples: dict[str, list[str]], export: exports.Export) -> list[str]:
+    if known := next(filter(None, (_known(table, pattern) for pattern in export.accel)), None):
+        return known
+    if _is_dated(table):
+        return table.names[1:4]
     if not table.has_header and len(table.names) in (3, 4):
         return table.names[-3:]
     possible = [sensor for sensor in triples if not _GYRO.search(sensor) and not _OTHER.search(sensor)]
     named = [sensor for sensor in triples if _ACCEL.search(sensor) and not _GYRO.search(sensor)] or possible
     found = [sensor for sensor in named if not _WITHOUT_GRAVITY.search(sensor)] or named
     if len(found) > 1:
+        found = [sensor for sensor in found if not _GRAVITY.search(sensor)] or found
+        found = [sensor for sensor in found if _starts_with_gravity(table, triples[sensor])] or found
+    if len(found) > 1:
         choices = " or ".join(f'--columns "{",".join(triples[sensor])}"' for sensor in found)
-        raise CompanionError(f"{table.path} has several accelerometers. Choose the one with gravity: {choices}.")
+        raise CompanionError(f"{table.path} has several accelerometers. Choose the one on the wrist: {choices}.")
     if not found:
         raise NotMotionError(
             f"{table.path} has no x, y and z acceleration among its columns ({table.listing()}). "
@@ -120,14 +207,34 @@ def _find_accel(table: Table, triples: dict[str, list[str]]) -> list[str]:
     return triples[found[0]]
 
 
-def _find_time(table: Table, options: ReadOptions, taken: list[str]) -> str | None:
+def _starts_with_gravity(table: Table, names: list[str]) -> bool:
+    """Gravity outlasts averaging, and is at least a half in any unit."""
+    columns = [table.head(name).to_numpy() for name in names]
+    if not all(map(len, columns)):
+        return False
+    mean, size = (np.sqrt(sum(map(power, columns))) for power in (lambda c: c.mean() ** 2, lambda c: (c * c).mean()))
+    return bool(mean > max(0.5, size / 2))
+
+
+def _find_gyro(table: Table, triples: dict[str, list[str]], export: exports.Export, accel: list[str]) -> list[str]:
+    if known := _known(table, export.gyro):
+        return known
+    if _is_dated(table) and len(table.names) == 7 and accel == table.names[1:4] and not export.gyro:
+        # Light, temperature and battery may stand there instead, but they are never negative.
+        return table.names[4:] if any((table.head(name) < 0).any() for name in table.names[4:]) else []
+    return _only(triples, _GYRO)
+
+
+def _find_time(table: Table, options: ReadOptions, taken: list[str], export: exports.Export) -> str | None:
     if options.time_column:
         if (name := table.column(options.time_column, "--time-column")) in taken:
             raise CompanionError(f"Column {name} cannot be both time and motion. Check --time-column and --columns.")
         return name
     free = [name for name in table.names if name not in taken]
+    if known := exports.matching(table, export.time):
+        return known[0]
     if not table.has_header:
-        return free[0] if len(free) == 1 else None
+        return free[0] if len(free) == 1 or (_is_dated(table) and "1" in free) else None
     for pattern in _TIME_WORDS:
         for name in sorted(free, key=lambda name: name not in table.numeric_names):
             if re.search(rf"\b({pattern})\b(?! zone)", " ".join(cells.words(name))):

@@ -1,5 +1,6 @@
 """Turns a table's rows into motion in the watch's frame and at its rate, with the labels that its columns hold."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,15 +11,17 @@ import numpy as np
 import polars as pl
 
 from companion.errors import CompanionError
-from companion.recordings.formats import own, timing, units
-from companion.recordings.formats.columns import MotionColumns
+from companion.recordings.formats import cells, own, timing, units
+from companion.recordings.formats.columns import MotionColumns, Partner
 from companion.recordings.formats.tables import LINE, Table
 from companion.recordings.options import ReadOptions
 from companion.recordings.recording import Look, Recording, Samples, Span
 from companion.recordings.resample import Floats, resample, to_samples
 from shared_spec.frame import RATE_HZ
 
-_NO = ("0", "0.0", "0,0", "false", "no", "n", "not looking")
+_NO = ("false", "no", "n", "off", "not looking", "no look", "falsch", "faux", "falso", *cells.MISSING)
+_NO_LABEL = ("null", "nan", "na", "n/a", "#n/a")
+_GRAVITY, _GYRO = ([f"#{sensor} {axis}" for axis in "xyz"] for sensor in ("gravity", "gyro"))
 _KEPT_ROWS = 50_000
 
 
@@ -27,9 +30,11 @@ class Reading:
     """A recording, and what the checks need to know of how it was read."""
 
     recording: Recording
-    seconds: Floats  # (n, samples, 3): whole seconds from all over the file, in its own units and unclipped
+    seconds: Floats  # (n, samples, 3): whole seconds from all over the file, in its own axes and units, less any offset
     rows: Floats  # (n, 3): rows from all over the file, not resampled
     mg_per_unit: float
+    axes: str | None  # as the user gave them, or as the export is known to have them
+    gravity_added: bool
 
 
 def convert(table: Table, columns: MotionColumns, options: ReadOptions) -> list[Reading]:
@@ -43,27 +48,81 @@ def convert(table: Table, columns: MotionColumns, options: ReadOptions) -> list[
 
 
 def _rows_by_person(table: Table, columns: MotionColumns) -> list[pl.DataFrame]:
+    """Gravity and the gyroscope come under the names `_GRAVITY` and `_GYRO`, from whichever file holds them."""
     texts = [name for name in (columns.person, columns.look, columns.context) if name]
-    frame = table.read(times=[columns.time] if columns.time else [], narrow=columns.accel + columns.gyro, texts=texts)
+    sensors = ((columns.gravity, _GRAVITY), (columns.gyro, _GYRO))
+    here = {
+        old: new
+        for sensor, names in sensors
+        if isinstance(sensor, list)
+        for old, new in zip(sensor, names, strict=False)
+    }
+    frame = table.read(times=[columns.time] if columns.time else [], narrow=[*columns.accel, *here], texts=texts)
+    frame = frame.with_columns(frame[old].alias(new) for old, new in here.items())
+    for sensor, names in sensors:
+        if isinstance(sensor, Partner):
+            frame = frame.with_columns(_borrowed(sensor, frame[sensor.time].to_numpy(), names))
     if columns.person and frame[columns.person].drop_nulls().n_unique() > 1:
         return frame.with_columns(frame[columns.person].forward_fill()).partition_by(columns.person)
     return [frame]
 
 
+def _borrowed(partner: Partner, stamps: Floats, names: list[str]) -> list[pl.Series]:
+    """The partner's three columns at these stamps."""
+    frame = partner.table.read(times=[partner.time], narrow=partner.names).drop_nulls().sort(partner.time)
+    theirs = frame[partner.time].to_numpy()
+    if not len(theirs) or ((stamps >= theirs[0]) & (stamps <= theirs[-1])).mean() < 0.5:
+        warnings.warn(f"{partner.table.path} covers other times than the acceleration, and is left out.", stacklevel=2)
+        return []
+    pairs = zip(partner.names, names, strict=True)
+    return [pl.Series(new, np.interp(stamps, theirs, frame[old].to_numpy()), pl.Float32) for old, new in pairs]
+
+
 def _convert_rows(table: Table, frame: pl.DataFrame, columns: MotionColumns, options: ReadOptions) -> Reading:
+    if gravity_added := _lacks_its_gravity(frame, columns.accel):
+        frame = frame.with_columns(
+            frame[name] + frame[gravity] for name, gravity in zip(columns.accel, _GRAVITY, strict=True)
+        )
     frame, timeline = _in_order_of_time(table, frame, columns, options)
-    axes = units.parse_axes(options.axes)
-    rows = frame[:, [columns.accel[axis] for axis in axes.order]]
+    rows = frame[:, columns.accel]
     accel, run_starts = resample(timeline.times_s, rows, timeline.gap_s)
-    seconds = units.sample_seconds(accel)
-    scale = 1.0 if columns.ours else units.accel_scale(seconds, options.units, columns.accel_units)
-    recording = Recording(table.path.name, to_samples(accel, axes.signs * scale), run_starts=run_starts)
-    if columns.gyro and frame[columns.gyro[0]].count():
-        rates = frame[:, [columns.gyro[axis] for axis in axes.order]]
-        recording.gyro = _gyro(table.path, rates, timeline, axes, options.gyro_units or columns.gyro_units)
+    kept = rows.gather_every(len(rows) // _KEPT_ROWS + 1).to_numpy()
+    if options.offset is not None:
+        accel -= (offset := units.parse_offset(options.offset))
+        kept = kept - offset
+    seconds, export = units.sample_seconds(accel), columns.export
+    scale = 1.0 if columns.ours else units.accel_scale(seconds, options.units, columns.accel_units, export.counts_per_g)
+    axes = options.axes or next((axes for unit, axes in export.axes.items() if units.scale_of(unit) == scale), None)
+    recording = Recording(table.path.name, to_samples(accel, scale), run_starts=run_starts)
+    if _GYRO[0] in frame and frame[_GYRO[0]].count():
+        recording.gyro = _gyro(table.path, frame[:, _GYRO], timeline, options.gyro_units or columns.gyro_units)
+    if axes:
+        turn(recording, axes)
     own.apply_facts(recording, table.facts())
-    _add_labels(recording, frame, columns, timeline.times_s)
-    return Reading(recording, seconds, rows.gather_every(len(rows) // _KEPT_ROWS + 1).to_numpy(), scale)
+    _add_labels(table.path, recording, frame, columns, timeline.times_s)
+    return Reading(recording, seconds, kept, scale, axes, gravity_added)
+
+
+def _lacks_its_gravity(frame: pl.DataFrame, accel: list[str]) -> bool:
+    """Whether gravity stands in columns of its own, and the acceleration holds little of it."""
+    if _GRAVITY[0] not in frame:
+        return False
+    rows = frame[:, accel + _GRAVITY].gather_every(len(frame) // _KEPT_ROWS + 1).drop_nulls().to_numpy().astype(float)
+    along, squared = (rows[:, :3] * rows[:, 3:]).sum(), (rows[:, 3:] ** 2).sum()
+    size = float(np.median(np.linalg.norm(rows[:, :3], axis=1))) if len(rows) else 0
+    # A total in g beside gravity in m/s² is small as well, but it points along gravity.
+    return bool(
+        abs(along) < squared / 2
+        and not (units.fitting_unit(size) and along**2 > 0.6 * squared * (rows[:, :3] ** 2).sum())
+    )
+
+
+def turn(recording: Recording, axes: str) -> None:
+    """Bring both sensors from the file's axes to the watch's."""
+    order, signs, handedness = units.parse_axes(axes)
+    recording.accel_mg = np.multiply(recording.accel_mg[:, order], signs, order="C")
+    if recording.gyro is not None:
+        recording.gyro = np.multiply(recording.gyro[:, order], signs * handedness, order="C")
 
 
 def _in_order_of_time(
@@ -103,21 +162,38 @@ def _complete_rows(table: Table, frame: pl.DataFrame, needed: list[str]) -> tupl
     return frame, positions
 
 
-def _gyro(path: Path, rates: pl.DataFrame, timeline: timing.Timeline, axes: units.Axes, unit: str | None) -> Samples:
+def _gyro(path: Path, rates: pl.DataFrame, timeline: timing.Timeline, unit: str | None) -> Samples:
     if empty := max(column.null_count() for column in rates):
         warnings.warn(f"{path}: {empty} rows lack a gyroscope value, and repeat the last one.", stacklevel=2)
     gyro = resample(timeline.times_s, rates.fill_null(strategy="forward").fill_null(0), timeline.gap_s)[0]
-    return to_samples(gyro, axes.signs * axes.handedness * units.gyro_scale(path, gyro, unit), units.GYRO_LIMIT)
+    return to_samples(gyro, units.gyro_scale(path, gyro, unit), units.GYRO_LIMIT)
 
 
-def _add_labels(recording: Recording, frame: pl.DataFrame, columns: MotionColumns, times_s: Floats) -> None:
+def _add_labels(path: Path, recording: Recording, frame: pl.DataFrame, columns: MotionColumns, times_s: Floats) -> None:
     if columns.person and frame[columns.person].count():
         recording.person = frame[columns.person].drop_nulls()[0]
     if columns.look:
-        looking = ~frame[columns.look].str.to_lowercase().is_in(_NO).fill_null(True)
+        looking = _is_looking(path, frame[columns.look])
         recording.looks = [Look(a, b, "edited") for on, a, b in _stretches(looking, times_s) if on]
     if columns.context:
-        recording.contexts = [Span(name, a, b) for name, a, b in _stretches(frame[columns.context], times_s) if name]
+        stretches = _stretches(frame[columns.context], times_s)
+        recording.contexts = [Span(name, a, b) for name, a, b in stretches if name and name.lower() not in _NO_LABEL]
+    recording.completeness_assumed = True
+
+
+def _is_looking(path: Path, column: pl.Series) -> pl.Series:
+    values = column.drop_nulls().unique().sort().to_list()
+    yes = [
+        value
+        for value in values
+        if value.lower() not in _NO and not re.fullmatch(r"[-+]?[0.,]+(e[-+]?\d+)?", value, re.IGNORECASE)
+    ]
+    if len(yes) == len(values) > 1 and not column.has_nulls():
+        raise CompanionError(
+            f"{path}: column {column.name} holds {values[0]!r} and {values[1]!r}, which does not show when the wearer "
+            "looks. Write 1 during a look, and 0 otherwise."
+        )
+    return column.is_in(yes).fill_null(False)
 
 
 def _stretches(values: pl.Series, times_s: Floats) -> Iterator[tuple[str, float, float]]:

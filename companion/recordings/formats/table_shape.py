@@ -9,17 +9,20 @@ from pathlib import Path
 
 from companion.errors import CompanionError
 from companion.recordings.formats import cells
+from companion.recordings.formats.containers import NotMotionError
 from companion.recordings.formats.opening import opened
 
 Row = list[str]
 
 MAX_LINE_CHARS = 1 << 20
+HEAD_LINES = 256
 
-_HEAD_LINES = 256
 _BLOCK_CHARS = 1 << 21  # a block at a time keeps memory flat, and one odd cell slows only its block
 _SEPARATORS = "\t;|,"
+_CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")  # but not NUL, with which loggers pad their text
 _UNIT = re.compile(
-    r"[\[(].*[\])]|(m|u|µ|μ|n)?s(ec(onds)?)?|m?g|m/s.{0,3}|(deg|rad|°)(/s)?|dps|hz|%|-|units?|[ck]?m|kg|text|date",
+    r"[\[(].*[\])]|(m|u|µ|μ|n)?s(ec(onds)?)?|m?g|m/\(?s.{0,6}|(deg|rad|°)(/s(ec)?)?|dps|hz|%|-|(no.)?units?|[ck]?m|kg"
+    r"|text|date|[mk]?(v|ohms?|pa)|[uµμ]t|gauss|local.flux|lux|°? ?c|counts?|raw|(un)?cal|yyyy.*",
     re.IGNORECASE,
 )
 
@@ -38,12 +41,17 @@ class Shape:
 def read_shape(path: Path) -> Shape:
     lines: list[str] = []
     with opened(path) as file:
-        while len(lines) < _HEAD_LINES and (line := file.readline(MAX_LINE_CHARS)):
+        while len(lines) < HEAD_LINES and (line := file.readline(MAX_LINE_CHARS)):
             if len(line) == MAX_LINE_CHARS:
                 raise CompanionError(f"{path} has a line of over a million characters. Save it as CSV.")
             lines.append(line)
+    if path.suffix.lower() == ".wwm":
+        raise CompanionError(f"{path} is a model, not data. Give it after --model or --against.")
+    start = "".join(lines)[:4096]
+    if len(_CONTROLS.findall(start)) * 50 > len(start):
+        raise NotMotionError(f"{path} is not text. Export it as CSV with the software that made it.")
     if not any(line.strip() for line in lines):
-        raise CompanionError(f"{path} is empty. Export or record it again.")
+        raise NotMotionError(f"{path} is empty. Export or record it again.")
     try:
         return _find_shape(lines)
     except csv.Error as error:
@@ -52,7 +60,7 @@ def read_shape(path: Path) -> Shape:
 
 def read_blocks(path: Path, shape: Shape) -> Iterator[str]:
     """The data, in whole rows."""
-    with opened(path) as file:
+    with opened(path, whole=True) as file:
         for _ in range(shape.first_line - 1):
             file.readline()
         while block := file.read(_BLOCK_CHARS) + file.readline(MAX_LINE_CHARS):
@@ -88,18 +96,24 @@ def _find_shape(lines: list[str]) -> Shape:
     header = [rows[header_at][0].lstrip("#% "), *rows[header_at][1:]]
     if separator == " " and not header[0]:
         del header[0]
-    last = header_at + 1 if header_at + 1 < data_at and _is_units(rows[header_at + 1]) else header_at
+    last = header_at
+    while last + 1 < data_at and _is_units(rows[last + 1]):
+        last += 1
     units = rows[last] if last > header_at else []
     return Shape(separator, _filled(rows[:header_at]), header, units, numbered[last][0] + 1, rows[last + 1 :], width)
 
 
 def _find_separator(lines: list[str]) -> str:
-    def agreeing_rows(separator: str) -> int:
+    def commonest(separator: str) -> tuple[int, int]:
+        """The usual number of cells, and how many rows have it."""
         rows = csv.reader(lines[:200], delimiter=separator, skipinitialspace=True)
-        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        return next(iter(Counter(len(row) for row in rows if len(row) > 1).most_common(1)), (0, 0))
 
-    best = max(_SEPARATORS, key=agreeing_rows)
-    return best if agreeing_rows(best) * 2 >= agreeing_rows(" ") else " "
+    found = {separator: commonest(separator) for separator in _SEPARATORS}
+    best = max(found, key=lambda separator: found[separator][1])
+    # Decimal commas split every row too, and a few titles with commas must not tip the balance.
+    best = next((each for each, (width, rows) in found.items() if width > 2 and rows > 0.7 * found[best][1]), best)
+    return best if found[best][1] * 2 >= commonest(" ")[1] else " "
 
 
 def _split(lines: list[str], separator: str) -> list[tuple[int, Row]]:
@@ -131,7 +145,9 @@ def _is_data(row: Row, numeric: list[int], width: int) -> bool:
 
 def _is_units(row: Row) -> bool:
     filled = [cell for cell in row if cell]
-    return sum(bool(_UNIT.fullmatch(cell)) for cell in filled) * 3 >= len(filled) * 2
+    units = Counter(cell for cell in filled if _UNIT.fullmatch(cell))
+    # Three axes share a unit, which no three headings would do, so the other units need not be known.
+    return units.total() * 3 >= len(filled) * 2 or max(units.values(), default=0) >= 3
 
 
 def _count_names(row: Row) -> int:

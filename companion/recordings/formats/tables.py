@@ -5,6 +5,7 @@ label = table.find("label", "class")
 frame = table.read(numbers=table.numeric_names, texts=[label])
 """
 
+import os
 import re
 import warnings
 from collections import Counter
@@ -15,8 +16,9 @@ import polars as pl
 
 from companion.errors import CompanionError
 from companion.recordings.formats import cells
-from companion.recordings.formats.opening import opened
-from companion.recordings.formats.table_shape import Row, read_blocks, read_shape
+from companion.recordings.formats.containers import check_unpacked_size
+from companion.recordings.formats.opening import is_container, members, opened, read_bytes
+from companion.recordings.formats.table_shape import HEAD_LINES, Row, read_blocks, read_shape
 
 Types = Mapping[str, type[pl.DataType]]
 Faults = list[tuple[int, str]]  # a line, and what is wrong with it
@@ -28,7 +30,14 @@ _NOT_DATA = r"(?i)^\s*(#($|[^A-Z]|[A-Z]+\s)|```|(grand )?totals?:?\s*$)"  # but 
 
 
 def open_table(path: Path) -> "Table":
-    """Look at the start of a CSV, TSV or Parquet file (.gz and .xz too). Nothing more is read until `read`."""
+    """Look at the start of a CSV, TSV or Parquet file (.gz and .xz too), or of a container's only one.
+
+    Nothing more is read until `read`.
+    """
+    while is_container(path):
+        if len(inside := members(path)) != 1:
+            raise CompanionError(f"{path} holds {len(inside)} tables. Name one: {', '.join(map(str, inside[:10]))}")
+        path = inside[0]
     return _ParquetTable(path) if path.suffix.lower() == ".parquet" else _TextTable(path)
 
 
@@ -36,6 +45,7 @@ class Table:
     path: Path
     names: list[str]  # as written, made unique; "1", "2", ... when there is no header
     has_header: bool = True
+    first_line: int = 1  # of the data
     units: dict[str, str]  # from a row of units under the header
     preamble: list[Row]  # the rows above the header
     numeric_names: list[str]  # the columns that hold mostly numbers
@@ -59,6 +69,10 @@ class Table:
 
     def listing(self) -> str:
         return ", ".join(self.names[:20]) + (", ..." if len(self.names) > 20 else "")
+
+    def head(self, name: str) -> pl.Series:
+        """A column's first numbers, for telling what it holds."""
+        raise NotImplementedError
 
     def facts(self) -> dict[str, str]:
         """The preamble's "name,value" and "name: value" rows, by `cells.key` of the name."""
@@ -136,25 +150,35 @@ class _ParquetTable(Table):
             with opened(path, "rb") as file:
                 self._schema = pl.read_parquet_schema(file)
                 facts = pl.read_parquet_metadata(file)
+                file.seek(0)
+                rows = pl.scan_parquet(file).select(pl.len()).collect().item()
+                check_unpacked_size(path, rows * len(self._schema) * 4, file.seek(0, os.SEEK_END))
         except pl.exceptions.PolarsError as error:
             raise CompanionError(f"{path} is not a whole Parquet file ({error}). Export it again.") from None
         self.names = list(self._schema)
         self.preamble = [[name, value] for name, value in facts.items()]
         self.numeric_names = [name for name, kind in self._schema.items() if kind.is_numeric() or kind == pl.Boolean]
 
+    def head(self, name: str) -> pl.Series:
+        return self._read({name: pl.Float64}, HEAD_LINES).to_series().drop_nulls()
+
     def _frames(self, types: Types, faults: Faults) -> Iterator[pl.DataFrame]:
+        yield self._read(types).with_row_index(LINE, 1)
+
+    def _read(self, types: Types, rows: int | None = None) -> pl.DataFrame:
         try:
-            frame = pl.read_parquet(self.path, columns=list(types), glob=False).cast(pl.Schema(types), strict=False)
+            source = self.path if self.path.is_file() else read_bytes(self.path)
+            frame = pl.read_parquet(source, columns=list(types), n_rows=rows, glob=False)
+            return _finite(frame.cast(pl.Schema(types), strict=False))
         except pl.exceptions.PolarsError as error:
             raise CompanionError(f"{self.path} cannot be read ({error}). Export it again.") from None
-        yield _finite(frame).with_row_index(LINE, 1)
 
 
 class _TextTable(Table):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._shape = shape = read_shape(path)
-        self.has_header, self.preamble = shape.header is not None, shape.preamble
+        self.has_header, self.preamble, self.first_line = shape.header is not None, shape.preamble, shape.first_line
         header = shape.header or [""] * shape.width
         if shape.width > len(header) and shape.rows:
             raise CompanionError(
@@ -175,6 +199,10 @@ class _TextTable(Table):
         self.numeric_names = [
             name for name, sample in self._samples.items() if sum(map(cells.is_number, sample)) * 2 >= len(sample)
         ]
+
+    def head(self, name: str) -> pl.Series:
+        sample = self._samples[name]
+        return cells.to_numbers(pl.Series(sample, dtype=pl.String), cells.decimal_mark(sample) or ".").drop_nulls()
 
     def _frames(self, types: Types, faults: Faults) -> Iterator[pl.DataFrame]:
         numeric = [name for name, kind in types.items() if kind != pl.String]

@@ -8,7 +8,7 @@ from companion.errors import CompanionError
 from companion.parts.sensing.watch_sensors import WATCH_SENSORS, joined_records
 from companion.people import person_of
 from companion.recordings import labels
-from companion.recordings.formats.columns import NotMotionError
+from companion.recordings.formats.containers import NotMotionError
 from companion.recordings.formats.opening import plain_name
 from companion.recordings.formats.tables import open_table
 from companion.recordings.options import ReadOptions

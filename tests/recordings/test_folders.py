@@ -1,0 +1,175 @@
+"""Nothing is skipped, counted twice or overwritten."""
+
+import errno
+import io
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xlsxwriter
+
+from companion.errors import CompanionError
+from companion.labelling.server import LabelServer
+from companion.recordings import store
+from companion.recordings.read import read_recording, read_recordings
+from companion.recordings.recording import Look
+from companion.recordings.writer import RecordingWriter
+
+STILL = np.tile(np.int16([0, 0, 1000]), (30, 1))
+
+
+def rows(seed):
+    return [["t", *"xyz"], *([i / 25, round(seed / 50 + np.sin(i) / 20, 3), 0.3, 0.95] for i in range(300))]
+
+
+def plain(seed):
+    return "".join(",".join(map(str, row)) + "\n" for row in rows(seed))
+
+
+def put(name, content):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_study_with_a_subfolder_called_driving_is_not_the_public_sets():
+    put("study/desk/rec.csv", plain(1))
+    put("study/driving/phone.csv", plain(2))
+    put("study/driving/ACC.csv", "1594140175.0, 1594140175.0, 1594140175.0\n32.0, 32.0, 32.0\n" + "16,32,48\n" * 640)
+    recordings = read_recordings("study")
+    assert [each.name for each in recordings] == ["desk/rec.csv", "driving/ACC.csv", "driving/phone.csv"]
+    assert not any(each.dataset or each.contexts for each in recordings)
+
+
+def test_every_file_in_a_folder_is_read_or_named(companion):
+    put("in/a.csv", plain(1))
+    with xlsxwriter.Workbook("in/a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows(2)):
+            sheet.write_row(number, 0, row)
+    put("in/b.zip", zipped({"log.csv": plain(3)}))
+    put("in/b.labels.csv", "from_s\n4\n")
+    put("in/c.zip", zipped({"../../one.csv": plain(4), "two.csv": plain(5), "more.zip": zipped({"d.csv": plain(6)})}))
+    put("in/week.cwa", b"MD\xfc\x03")
+    put("in/settings.json", "{}")
+    with pytest.warns(UserWarning) as caught:
+        recordings = read_recordings("in")
+    assert [each.name for each in recordings] == ["a.csv", "a.xlsx", "b.zip", "c.zip/one.csv", "c.zip/two.csv"]
+    assert [len(each.looks) for each in recordings] == [0, 0, 1, 0, 0]
+    said = " ".join(str(warning.message) for warning in caught)
+    assert all(name in said for name in ("week.cwa", "settings.json", "more.zip"))
+    with pytest.warns(UserWarning):
+        companion("import", "in", "--out", "out")
+    written = sorted(path.as_posix() for path in Path("out").rglob("*.csv") if "labels" not in path.name)
+    assert written == ["out/a-csv.csv", "out/a-xlsx.csv", "out/b.csv", "out/c/one.csv", "out/c/two.csv"]
+
+
+@pytest.mark.parametrize("by", ["its origin", "its motion"])
+def test_a_file_and_its_import_are_one_recording(companion, by):
+    put("phone.csv", plain(1))
+    put("phone.labels.csv", "from_s\n1\n4\n8\n")
+    companion("import", "phone.csv", "--axes=-y,x,z", "--person", "ana", "--out", "ana-phone.csv")
+    if by == "its motion":  # as release 0.1.0 wrote it
+        put("ana-phone.csv", Path("ana-phone.csv").read_bytes().replace(b"# origin", b"# note"))
+    for paths in (".", ["phone.csv", "ana-phone.csv"]):
+        with pytest.warns(UserWarning, match="counts once"):
+            [recording] = read_recordings(paths)
+        assert (recording.person, len(recording.looks)) == ("ana", 3)
+
+
+def test_a_file_that_needed_options_is_read_as_its_import(companion):
+    put("log.csv", "x,y,z\n" + "0,0,4096\n" * 50)
+    companion("import", "log.csv", "--rate", 25, "--units", 4096, "--parquet")
+    with pytest.warns(UserWarning, match="is read as its import"):
+        assert [each.name for each in read_recordings(".")] == ["recordings/log.parquet"]
+
+
+def test_an_interrupted_import_carries_on_and_keeps_edited_labels(companion):
+    for number, name in enumerate("abc"):
+        put(f"{name}.csv", plain(number))
+    companion("import", ".")
+    put("recordings/a.labels.csv", "from_s\n4\n")
+    for name in ("b.labels.csv", "c.csv", "c.labels.csv"):
+        Path("recordings", name).unlink()
+    companion("import", ".")
+    recordings = read_recordings("recordings")
+    assert [(len(each.looks), each.all_looks_labelled) for each in recordings] == [(1, True), (0, True), (0, True)]
+    put("a.csv", plain(9))
+    with pytest.raises(CompanionError, match="already exists"):
+        companion("import", ".")
+
+
+def test_a_name_is_claimed_when_a_recording_starts():
+    path = Path("a.csv")
+    with RecordingWriter(path), pytest.raises(CompanionError, match="already exists"):
+        RecordingWriter(path)
+    assert not path.exists()
+    with RecordingWriter(path) as first:
+        with RecordingWriter(path, "ben", force=True) as second:
+            second.add(0, STILL)
+        with pytest.raises(CompanionError, match="written by something else"):
+            first.add(0, STILL)
+    with RecordingWriter(path, force=True):
+        pass
+    assert read_recording(path).person == "ben"
+
+
+def test_a_full_disk_names_the_file_and_the_cause(monkeypatch):
+    put("a.csv", plain(1))
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(CompanionError, match=r"b\.csv cannot be written: the disk is full"):
+        store.write_recording(read_recording("a.csv"), "b.csv")
+
+
+def edited_on_the_page(path, edit):
+    with LabelServer(read_recording(path), Path(path), {}) as server:
+        page = server.describe()
+        edit(page)
+        server.save(page)
+    return page
+
+
+@pytest.mark.filterwarnings("ignore:.*line")
+def test_the_page_keeps_what_it_does_not_know():
+    put("a.csv", plain(1))
+    put(
+        "a.labels.csv",
+        "# rater,bo\nkind,from_s,to_s,name,note\nlook,1,3,,sure\n# lunch\nsneeze,4,5,big,loud\nlook,90,92,,late\n",
+    )
+    edited_on_the_page("a.csv", lambda page: page["labels"][0].update(from_s=1.5))
+    assert Path("a.labels.csv").read_text("utf-8-sig").splitlines()[2:] == [
+        "# rater,bo",
+        "# lunch",
+        "kind,from_s,to_s,name,source,scored,note",
+        "look,1.5,3.0,,edited,yes,sure",
+        "sneeze,4.0,5.0,big,,,loud",
+        "look,90.0,92.0,,,,late",
+    ]
+
+
+@pytest.mark.parametrize("path", ["a.csv", "recordings/a.csv"])
+def test_the_page_calls_a_file_complete_only_when_told(companion, path):
+    put("a.csv", plain(1))
+    companion("import", "a.csv")
+    look = {"kind": "look", "from_s": 1, "to_s": 3, "name": "", "source": "edited", "scored": True}
+    edited_on_the_page(path, lambda page: page["labels"].append(look))
+    recording = read_recording(path)
+    assert (recording.looks, recording.all_looks_labelled) == ([Look(1, 3, "edited")], False)
+    edited_on_the_page(path, lambda page: page.update(all_looks_labelled=True))
+    assert edited_on_the_page(path, len)["all_looks_labelled"] and read_recording(path).all_looks_labelled
