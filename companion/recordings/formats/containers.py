@@ -53,8 +53,8 @@ def _sheets(path: Path, content: bytes) -> Contents:
     if content.startswith(b"PK"):
         _unzip(path, content)  # for its limit
     try:
-        book = load_workbook(io.BytesIO(content), load_merged_cells=False)
-        sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        book = load_workbook(io.BytesIO(content))
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
     except CalamineError as error:
         raise CompanionError(f"{path} cannot be opened as a workbook ({error}). Save it again, or as CSV.") from None
     return _as_csv({name: (map(_shown, row) for row in rows) for name, rows in sheets.items() if rows})
