@@ -8,10 +8,27 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain
+
+import psutil
 
 # The port reaches a REPL, and any web page can make a browser send a request to a loopback address.
 _WEB_REQUEST = re.compile(rb"(GET|HEAD|POST|PUT|OPTIONS) /|\x16\x03")
 _TERMINAL_POLL_S = 0.05
+
+
+def _is_own_users(peer: tuple[str, int], server: tuple[str, int]) -> bool:
+    """Whether one of this user's programs holds the other end. Anyone can connect to a loopback port."""
+    own = psutil.Process()
+    user = own.username()
+    for pid in chain([own.pid], reversed(psutil.pids())):  # the newest programs are the likeliest
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process.username() == user and any(
+                (each.laddr, each.raddr) == (peer, server) for each in process.net_connections("tcp4")
+            ):
+                return True
+    return False
 
 
 class SocketPort:
@@ -50,12 +67,12 @@ class SocketPort:
     def _accept(self) -> None:
         with suppress(OSError):
             while True:
-                client = self._server.accept()[0]
+                client, peer = self._server.accept()
                 if self._closing:
                     client.close()
                     return
                 # The last program may have closed the port an instant ago.
-                if self._free.acquire(timeout=1):
+                if _is_own_users(peer, self._address) and self._free.acquire(timeout=1):
                     client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     self._client = client
                     threading.Thread(target=self._read, args=(client,), daemon=True).start()
@@ -86,6 +103,7 @@ class TerminalPort:
 
         self._on_input = on_input
         self._master, device = os.openpty()
+        os.fchmod(device, 0o600)  # as made, the group of terminals may write to it
         tty.setraw(device)
         self.url = os.ttyname(device)
         os.close(device)

@@ -1,12 +1,14 @@
 """The virtual watch as its users meet it: a process with a serial port, mostly under real MicroPython."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
 import time
 
 import numpy as np
+import psutil
 import pytest
 import serial
 from PIL import Image
@@ -203,6 +205,43 @@ def test_the_port_serves_one_program_and_no_web_page(virtual_watch):
         first.sendall(b"\r")
         assert first.recv(100)
     assert b"42" not in watch.console
+
+
+_CALLER = """
+import os, socket, sys
+import encodings.idna
+os.setuid(int(sys.argv[2]))
+with socket.create_connection(("127.0.0.1", int(sys.argv[1])), timeout=20) as port:
+    try:
+        port.sendall(b"6 * 7\\r")
+        print(bool(port.recv(100)))
+    except ConnectionError:
+        print(False)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix" or os.getuid(), reason="only root can start a program as another user")
+def test_the_port_serves_only_the_user_who_started_it(virtual_watch):
+    watch = virtual_watch(installed=False)
+    for uid, served in (54_321, False), (os.getuid(), True):
+        assert b"6 * 7" not in watch.console
+        words = [sys.executable, "-c", _CALLER, watch.port.rpartition(":")[2], str(uid)]
+        assert subprocess.run(words, capture_output=True, text=True, check=True).stdout.strip() == str(served)
+
+
+def test_a_caller_whose_owner_cannot_be_learned_is_not_served(virtual_watch, monkeypatch):
+    def denied(*_):
+        raise psutil.AccessDenied
+
+    watch = virtual_watch(installed=False)
+    monkeypatch.setattr(psutil.Process, "net_connections", denied)
+    with socket.create_connection(("127.0.0.1", int(watch.port.rpartition(":")[2])), timeout=20) as caller:
+        assert caller.recv(100) == b""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it has no pseudo-terminals")
+def test_a_terminal_is_its_users_alone(virtual_watch):
+    assert os.stat(virtual_watch(installed=False, terminal=True).port).st_mode & 0o777 == 0o600
 
 
 def test_without_micropython_it_says_why_and_runs_on_cpython(monkeypatch, tmp_path):
