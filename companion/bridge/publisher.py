@@ -27,17 +27,15 @@ class Publisher:
         self._address = address
         self._tell = tell
         self._lock = threading.Lock()  # paho calls back from its own thread
-        self._retained = topics.discovery() | {topics.of("status"): "online"}
+        self._retained = topics.discovery() | {topics.of("context"): "", topics.of("status"): "online"}
         self._answered = threading.Event()
         self._problem = ""
-        self._client = client = Client(CallbackAPIVersion.VERSION2)
-        client.username_pw_set(address.username, address.password)
-        if address.tls:
-            client.tls_set_context(address.tls)
-        client.will_set(topics.of("status"), "offline", qos=1, retain=True)
-        client.reconnect_delay_set(1, _LONGEST_RETRY_S)
+        self._client = client = _make_client(address, topics.of("status"), "offline")
         client.on_connect, client.on_disconnect = self._on_connect, self._on_disconnect
         client.on_message = self._on_home_assistant_status
+        # A connection has only one will, so a second clears the context if the bridge dies.
+        self._sweeper = _make_client(address, topics.of("context"), "")
+        self._sweeper.on_connect = self._on_sweeper_connect
 
     def __enter__(self) -> Self:
         address = self._address
@@ -58,15 +56,19 @@ class Publisher:
             problem = self._problem or f"{address} does not answer as an MQTT broker. Check the port."
             self._stop()
             raise CompanionError(problem)
+        self._sweeper.connect_async(address.host, address.port, _KEEP_ALIVE_S)
+        self._sweeper.loop_start()
         return self
 
     def __exit__(self, *_: object) -> None:
         # A clean parting cancels the will.
         if self._client.is_connected():
-            self._client.publish(self.topics.of("status"), "offline", retain=True)
+            self.set_online(False)
         self._stop()
 
     def set_online(self, online: bool) -> None:
+        if not online:
+            self._retain("context", "")
         self._retain("status", "online" if online else "offline")
 
     def publish(self, event: Event) -> None:
@@ -100,6 +102,13 @@ class Publisher:
         self._repeat_retained()
         self._answered.set()
 
+    def _on_sweeper_connect(self, *_: Any) -> None:
+        """Its last connection's will may have cleared a context that still holds."""
+        topic = self.topics.of("context")
+        with self._lock:
+            if self._retained[topic]:
+                self._client.publish(topic, self._retained[topic], retain=True)
+
     def _on_disconnect(self, _client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
         if reason.is_failure and not self._problem:
             self._note(
@@ -119,5 +128,17 @@ class Publisher:
         self._answered.set()
 
     def _stop(self) -> None:
-        self._client.disconnect()
-        self._client.loop_stop()
+        for client in self._client, self._sweeper:
+            client.disconnect()
+            client.loop_stop()
+
+
+def _make_client(address: BrokerAddress, will_topic: str, will: str) -> Client:
+    """An empty will removes what the broker has retained."""
+    client = Client(CallbackAPIVersion.VERSION2)
+    client.username_pw_set(address.username, address.password)
+    if address.tls:
+        client.tls_set_context(address.tls)
+    client.will_set(will_topic, will, qos=1, retain=True)
+    client.reconnect_delay_set(1, _LONGEST_RETRY_S)
+    return client

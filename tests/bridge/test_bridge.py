@@ -44,7 +44,10 @@ def test_the_command_publishes_what_home_assistant_was_told_to_expect(broker, vi
         finally:
             getattr(run, ending)()
         printed = [json.loads(line)["event"] for line in run.stdout]
-    until(lambda: last(listener, "/status") == "offline")
+    until(lambda: (last(listener, "/status"), last(listener, "/context")) == ("offline", ""))
+    later = broker.listen()
+    until(lambda: last(later, "/status") and last(later, "/battery"))
+    assert last(later, "/context") is None, "the broker retains no stale context"
     assert {"glance", "lower", "context", "battery"} == set(printed) and (ending == "kill" or run.returncode == 0)
 
     configs = {topic: json.loads(heard[-1]) for topic, heard in listener.heard.items() if topic.endswith("/config")}
@@ -97,7 +100,7 @@ def test_a_watch_that_goes_away_is_offline_until_it_is_back(broker, virtual_watc
         until(lambda: events)
         plugged.clear()
         watch.pull_cable()
-        until(lambda: last(listener, "/status") == "offline")
+        until(lambda: (last(listener, "/status"), last(listener, "/context")) == ("offline", ""))
         watch.set_usb_power(True)
         plugged.set()
         until(lambda: last(listener, "/status") == "online")
