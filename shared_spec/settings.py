@@ -1,6 +1,7 @@
 """The wearer's settings: names, defaults, limits and stored form. A new setting is one line in _RULES."""
 
 import json
+from binascii import crc32
 
 from shared_spec.portable import TYPE_CHECKING, const
 
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
 VERSION = const(1)
 DATA_FOLDER = const("/wristwake-data")  # everything that the watch stores
 PATH = DATA_FOLDER + "/settings.json"
+COPY_PATH = DATA_FOLDER + "/settings.copy"
+_CHECK = ', "check": '
 
 
 class SettingError(ValueError):
@@ -24,6 +27,11 @@ def _check_axes(axes: str) -> None:
         # A sensor can be turned but not mirrored: an odd order needs an odd number of minus signs.
         if (order in "xyzxy") == axes.count("-") % 2:
             raise ValueError
+
+
+def _check_zone(zone: str) -> None:
+    if len(zone) > 40:
+        raise ValueError
 
 
 def _check_alpha(alpha: str) -> None:
@@ -58,6 +66,8 @@ _RULES: "dict[str, Any]" = {
     "utc_offset_min": (0, -720, 840),
     "next_offset_min": (0, -720, 840),
     "next_offset_at_min": (0, 0, 100_000_000),
+    "next_offset_until_min": (0, 0, 100_000_000),
+    "zone": ("", _check_zone, "a name such as Europe/Oslo"),
     "touch": ("off", ("off", "on")),
     "context": ("on", ("on", "off")),
     "sensing": ("default", ("default", "min", "avg", "max", "never", "off")),
@@ -105,7 +115,14 @@ def turn_axes(axes: str, degrees: int) -> str:
 
 
 def encode(values: "dict[str, Any]") -> str:
-    return json.dumps({"version": VERSION, "settings": values})
+    head = json.dumps({"version": VERSION, "settings": values})[:-1]
+    return "%s%s%d}" % (head, _CHECK, crc32(head.encode()))
+
+
+# A file with no checksum, such as one written by hand, passes.
+def passes_check(text: str) -> bool:
+    at = text.rfind(_CHECK)
+    return at < 0 or text[at + len(_CHECK) :].strip() == "%d}" % crc32(text[:at].encode())
 
 
 # Returns the stored values unchecked, so that the caller can keep the good ones.

@@ -11,21 +11,46 @@ if TYPE_CHECKING:
 
 # Returns the defaults, the stored values that are valid, and why any other is not.
 def read() -> "tuple[dict[str, Any], dict[str, Any], str | None]":
-    valid, problem = {}, None
+    text = text_of(spec.PATH)
+    if text is None:  # none saved yet, or deleted to start afresh
+        return spec.DEFAULTS, {}, None
+    values = {}
     try:
-        with open(spec.PATH) as file:
-            stored = spec.decode(file.read())
+        values = whole(text)
+        if text_of(spec.COPY_PATH) != text:
+            replace(spec.COPY_PATH, text)
     except OSError:
-        stored = {}  # none saved yet
+        pass  # no room for the copy
     except ValueError as error:
-        stored, problem = {}, str(error)
-    for name, value in stored.items():
-        try:
-            spec.check(name, value)
-            valid[name] = value
-        except ValueError as error:
-            problem = str(error)
-    return spec.DEFAULTS, valid, problem
+        from wristwake.settings_rescue import rescue
+
+        return rescue(text, str(error))
+    return spec.DEFAULTS, values, None
+
+
+# None if there is no such file, and empty if it cannot be read.
+def text_of(path: str) -> "str | None":
+    found = None
+    try:
+        found = os.stat(path)
+        with open(path, "rb") as file:
+            data = file.read()
+    except OSError:
+        return "" if found else None
+    try:
+        return data.decode()
+    except ValueError:
+        return bytes([min(byte, 127) for byte in data]).decode()
+
+
+# Raises ValueError unless every value is there and valid.
+def whole(text: str) -> "dict[str, Any]":
+    values = spec.decode(text)
+    if not spec.passes_check(text):
+        raise ValueError('the settings file fails its check; after an edit by hand, take out "check"')
+    for name, value in values.items():
+        spec.check(name, value)
+    return values
 
 
 def check(changes: "dict[str, Any]") -> None:
@@ -43,6 +68,15 @@ def write(values: "dict[str, Any]") -> None:
         os.mkdir(spec.DATA_FOLDER)
     except OSError:
         pass  # it exists; any other trouble shows on writing
-    with open(spec.PATH + ".new", "w") as file:
-        file.write(spec.encode(values))
-    os.rename(spec.PATH + ".new", spec.PATH)
+    text = spec.encode(values)
+    replace(spec.PATH, text)
+    try:
+        replace(spec.COPY_PATH, text)
+    except OSError:
+        pass  # the change is made, and the next start tries the copy again
+
+
+def replace(path: str, text: str) -> None:
+    with open(path + ".new", "w") as file:
+        file.write(text)
+    os.rename(path + ".new", path)

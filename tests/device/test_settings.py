@@ -1,3 +1,4 @@
+import json
 from itertools import permutations, product
 from pathlib import Path
 
@@ -6,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared_spec.settings import DEFAULTS, PATH, SettingError, check, decode, encode, turn_axes
+from companion.link import connect
+from shared_spec.settings import COPY_PATH, DEFAULTS, PATH, SettingError, check, decode, encode, turn_axes
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/settings-1.json"
 
@@ -84,3 +86,56 @@ def test_a_refused_change_changes_nothing(started):
 def test_a_damaged_file_costs_only_what_is_damaged(started, stored, timeout_s):
     _, watch = started(files={PATH: stored})
     assert (watch.settings["timeout_s"], watch.faults, watch.problem) == (timeout_s, {"settings": 1}, None)
+
+
+CHOSEN = {"journal": "off", "wrist": "right", "orientation": 180, "utc_offset_min": -300, "brightness": 100}
+
+
+def damaged(data):
+    for at in range(len(data)):
+        yield data[:at] + data[at + 1 :]
+        yield data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]
+        yield data[:at]
+
+
+def test_settings_survive_any_cut_or_flip_in_their_file(started):
+    sim, watch = started()
+    watch.settings.update(CHOSEN)
+    saved, read = sim.storage.read(PATH), sim.load("wristwake.settings").Settings
+    for data in damaged(saved):
+        sim.storage.write(PATH, data)
+        assert read().values == watch.settings.values, data
+
+
+def test_with_no_copy_the_legible_settings_hold_and_the_journal_stays_off(started):
+    sim, _ = started()
+    saved, read = json.dumps({"version": 1, "settings": CHOSEN}).encode(), sim.load("wristwake.settings").Settings
+    for data in damaged(saved):
+        sim.storage.write(PATH, data)
+        sim.storage.write(COPY_PATH, b"")
+        settings = read()
+        assert settings["journal"] == "off", data
+        assert len(data) < len(saved) - 1 or sum(settings[name] != CHOSEN[name] for name in CHOSEN) <= 1, data
+
+
+def test_a_file_written_by_hand_is_believed_and_a_deleted_one_starts_afresh(started):
+    sim, watch = started()
+    watch.settings.update(CHOSEN)
+    sim.storage.write(PATH, b'{"version": 1, "settings": {"timeout_s": 9}}')
+    read = sim.load("wristwake.settings").Settings
+    assert (read().values, read().problem) == (DEFAULTS | {"timeout_s": 9}, None)
+    sim.flash.remove(PATH)
+    assert read().values == DEFAULTS
+
+
+def test_micropython_restores_the_settings_and_says_so(virtual_watch):
+    virtual = virtual_watch(speed=0, pixels=False)
+    with connect(virtual.port) as watch:
+        chosen = watch.change_settings(CHOSEN)
+    saved = virtual.read_file(PATH)
+    for copy in saved, saved.replace(b"wrist", b"w\xffist"):
+        virtual.write_file(PATH, saved.replace(b'"off"', b'"of"'))
+        virtual.write_file(COPY_PATH, copy)
+        virtual.reset("power")
+        with connect(virtual.port) as watch:
+            assert watch.settings() == chosen and watch.status()["faults"] == {"settings": 1}
