@@ -12,7 +12,7 @@ from companion.errors import CompanionError
 from companion.field.archive import Archive
 from companion.field.collecting import collect
 from companion.field.logs import read_log
-from companion.field.plan import act, encode_plan
+from companion.field.plan import encode_plan
 from companion.link import LinkLost, connect
 from companion.recordings.read import read_recordings
 from companion.recordings.sequences import context_sequence
@@ -95,7 +95,7 @@ def cut_power_at_every_write(step=1, seconds=9):
             with connect(virtual.port) as watch:
                 sync(watch, Path(folder))
                 taken = check_filed_once(watch, Path(folder))
-                assert act(watch)["next"] in (("desk",) if taken else ("walking", "desk")) and len(taken) <= 1
+                assert watch.act()["next"] in (("desk",) if taken else ("walking", "desk")) and len(taken) <= 1
                 assert not watch.status()["faults"]
             originals = [path.read_bytes() for path in Path(folder).rglob("*.bin")]
             assert not any(read_log(data).damaged_bytes for data in originals if data.startswith(b"WWLG"))

@@ -5,6 +5,7 @@ from array import array
 
 import numpy as np
 
+from shared_spec import journal_file
 from shared_spec.log_file import END
 from wristwake.log import Log
 
@@ -23,6 +24,14 @@ def pack_log(accel_mg, gyro=None, line=b"{}", batch=7, skipped=()):
     log.flush()
     log.mark(END, len(accel_mg), b"Done")
     return file.getvalue()
+
+
+def pack_entry(kind, motion, version=journal_file.VERSION):
+    """A journal's entry for 126 samples."""
+    halfwords, check = [version, kind, 0, *motion.astype("<u2").ravel().tolist(), 0, 0], 1
+    for halfword in halfwords:
+        check = (check * journal_file.CHECK_FACTOR + halfword) % journal_file.CHECK_MODULUS
+    return array("H", [*halfwords, check]).tobytes()
 
 
 def press(virtual, times):

@@ -1,13 +1,21 @@
 """The journal's format.
 
 An entry is 128 rows of three little-endian int16. The first is the format's version, the kind of moment and the
-samples since the screen woke; the others are the last five seconds of motion, oldest first.
+samples since the screen woke. Then come the last five seconds of motion, oldest first. The last row is two zeros and a
+checksum of every halfword before it, which a later format must keep; in version 1 it is more motion.
+
+A journal is a file `new`, which when full replaces the file `old`. The file `lost` has a byte for each `old` that was
+replaced: how many entries it had.
 """
 
 from shared_spec.portable import const
 
-VERSION = const(1)
+VERSION = const(2)
 MISSED = const(1)  # a press on a dark screen
 DROPPED = const(2)  # a wake that the wrist ended at once
 CONFIRMED = const(3)  # a wake, then a press
 ENTRY_BYTES = const(768)
+FILE_BYTES = const(128 * ENTRY_BYTES)
+# check = (check * CHECK_FACTOR + halfword) % CHECK_MODULUS, from 1. Unlike a CRC-32 it stays a small int.
+CHECK_FACTOR = const(251)
+CHECK_MODULUS = const(65521)

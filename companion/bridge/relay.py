@@ -14,6 +14,7 @@ from companion.link.stream import Event
 _READ_S = 0.25
 _RETRY_S = 0.5
 _LATE_WINDOW_S = 60
+_RENEW_CLOCK_S = 3600
 
 
 def relay(
@@ -39,8 +40,11 @@ def relay(
                         publisher.set_online(True)
                         if trouble:
                             tell("Found the watch.")
-                        trouble = ""
+                        trouble, renew_at_s = "", time.monotonic() + _RENEW_CLOCK_S
                         while not stop.is_set():
+                            if time.monotonic() > renew_at_s:
+                                renew_at_s = time.monotonic() + _RENEW_CLOCK_S
+                                watch.renew_clock()
                             due_s = time.monotonic() + (every_s and 2 * every_s + _LATE_WINDOW_S)
                             for event in stream.read(_READ_S):
                                 if isinstance(event, Event):

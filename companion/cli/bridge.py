@@ -40,7 +40,7 @@ def bridge(
     from companion.bridge.publisher import Publisher
     from companion.bridge.relay import relay
     from companion.bridge.topics import Topics, check_prefix
-    from companion.link import connect
+    from companion.link import attend
 
     password = read_password(password_file) if password_file else os.environ.get(_PASSWORD_VARIABLE)
     address = parse_address(broker, username, password, ca_file, cert_file, key_file)
@@ -57,7 +57,7 @@ def bridge(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         relay(
-            lambda: connect(port, ble),
+            lambda: attend(port, ble),
             lambda watch: Publisher(address, Topics(watch, prefixes[0], prefixes[1] if discovery else None), tell),
             tell,
             show,

@@ -10,10 +10,10 @@ from companion.cli.terminal import print_json, tell
 @app.command()
 def calibrate(port: Port = None, ble: Ble = False, as_json: Json = False) -> None:
     """Find the motion sensor's axes from three guided poses, and store them on the watch."""
-    from companion.link import connect
+    from companion.link import attend
     from companion.link.setup.calibration import calibrate as calibrate_watch
 
-    with connect(port, ble) as watch:
+    with attend(port, ble) as watch:
         axes = calibrate_watch(watch, _wait_for, tell)
     if as_json:
         print_json({"axes": axes})

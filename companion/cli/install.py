@@ -27,6 +27,10 @@ def install(
     given = {"board": board, "sda_pin": sda_pin, "scl_pin": scl_pin}
     wiring = {name: value for name, value in given.items() if value is not None}
     done = install_on(port, wiring, dialogue(yes), restore, keep_main)
+    typer.echo(
+        "The watch keeps a journal, unless that is switched off: 5 seconds of motion at each missed look or false "
+        "wake, until `companion sync` fetches it. `companion settings journal=off --erase-journal` stops and erases it."
+    )
     if not done.release:
         typer.echo(f"Installed the library for {done.board}, and left main.py alone. See docs/watch-api.md.")
         return

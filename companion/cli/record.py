@@ -38,6 +38,9 @@ def record(
     gyro: Annotated[
         bool | None, typer.Option(help="Record the gyroscope where the board has one. Default: yes, unless offline.")
     ] = None,
+    journal: Annotated[
+        bool | None, typer.Option(help="Offline: also keep the journal. Default: not on a watch given to a --person.")
+    ] = None,
     pause: Annotated[bool, typer.Option(help="Wait for Enter before each sequence.")] = True,
     seed: Annotated[int | None, typer.Option(min=0, help="Which simulated wearer answers on a virtual watch.")] = None,
     port: Port = None,
@@ -59,16 +62,16 @@ def record(
         if out != Path("recordings"):
             raise CompanionError(f"An offline recording stays on the watch. Leave out {out}; `sync` takes a folder.")
         options = {"person": person, "wrist": wrist.value if wrist else "", "gyro": bool(gyro), "force": force}
-        _load([] if cancel else plan, options, port, ble, as_json)
+        _load([] if cancel else plan, options | {"journal": journal}, port, ble, as_json)
         return
 
-    from companion.link import connect
+    from companion.link import attend
     from companion.recordings.terminal import record_in_terminal
     from companion.recordings.writer import destination
     from companion.virtual.wearer import Wearer
 
     out = destination(out, person, force)
-    with connect(port, ble) as watch:
+    with attend(port, ble) as watch:
         side = wrist.value if wrist else watch.settings()["wrist"]
         wearer = Wearer(seed, side) if watch.virtual and seed is not None else None
         tell(f"Recording about {sum(each.duration_s for each in plan) / 60:.1f} min to {out}. Ctrl-C finishes early.")
@@ -84,17 +87,19 @@ def record(
 
 
 def _load(plan: list["Sequence"], options: dict[str, Any], port: str | None, ble: bool, as_json: bool) -> None:
-    from companion.field.plan import act, load_plan
-    from companion.link import connect
+    from companion.field.plan import load_plan
+    from companion.link import attend
 
     duration_s, room_s = sum(each.duration_s for each in plan), None
-    with connect(port, ble) as watch:
+    with attend(port, ble) as watch:
         if plan:
             room_s = round(load_plan(watch, plan, **options))
         else:
-            act(watch, "cancel plan")
+            watch.act("cancel plan")
     if plan and options["gyro"] and not watch.info.has_gyro:
         tell("This board has no gyroscope, so it records the accelerometer alone.")
+    if plan and options["person"] and options["journal"] is None:
+        tell("The journal is now off, so the watch keeps nothing outside this plan. --journal keeps it on.")
     if room_s is not None and room_s < duration_s:
         tell(f"The flash has room for about {room_s // 60} min of this. The watch stops there unless you sync first.")
     if as_json:

@@ -22,7 +22,8 @@ def settings(
     ] = None,
     time: Annotated[str | None, typer.Option(help="Set the clock: `now`, or a time such as 2027-03-01T14:30.")] = None,
     zone: Annotated[
-        str | None, typer.Option(help="Set the clock and its zone, such as Europe/Oslo. Default: this computer's.")
+        str | None,
+        typer.Option(help="Set the clock and its zone: Europe/Oslo, say, or `local` for this computer's."),
     ] = None,
     forget_bonds: Annotated[
         bool, typer.Option("--forget-bonds", help="Make every paired computer pair again.")
@@ -35,15 +36,16 @@ def settings(
     as_json: Json = False,
 ) -> None:
     """Show or change the watch's settings, time and zone. They survive reboots and reinstalls."""
-    from companion.link import connect
-    from companion.link.setup.settings import apply_changes, clock_text, parse_change, rows
-    from companion.link.zones import parse_time
+    from companion.link import attend
+    from companion.link.setup.settings import apply_changes, clock_text, parse_change, rows, set_time
+    from companion.link.zones import LOCAL, find_zone, parse_time
 
     wanted = dict(parse_change(change) for change in changes or [])
-    unix_s = parse_time(time or "now", zone)
-    with connect(port, ble) as watch:
+    zone = (wanted.pop("zone") or LOCAL) if "zone" in wanted else zone
+    parse_time(time or "now", find_zone(zone or LOCAL))  # so that a mistake is refused before the port is opened
+    with attend(port, ble) as watch:
         if time or zone:
-            watch.set_time(unix_s, zone)
+            set_time(watch, time or "now", zone)
         values = apply_changes(watch, wanted)
         if erase_journal:
             watch.erase_journal()

@@ -21,7 +21,7 @@ def upload(
     as_json: Json = False,
 ) -> None:
     """Send a model to the watch. It takes effect at once, and the watch keeps the parts that the file lacks."""
-    from companion.link import connect
+    from companion.link import attend
     from companion.models import read_model
 
     if (model is None) != rollback:
@@ -32,7 +32,7 @@ def upload(
             tell(f"Training found this {part} model worse. {new.verdict(part).comparison}")
         if not ask("Upload it anyway?", yes):
             raise CompanionError("Nothing was uploaded. Record more and train again, or add --yes to send it anyway.")
-    with connect(port, ble) as watch:
+    with attend(port, ble) as watch:
         if new:
             with progress_bar("Uploading") as on_progress:
                 watch.upload(new, on_progress)

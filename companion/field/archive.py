@@ -2,18 +2,21 @@
 
 FOLDER/WATCH/WEARER/logs/ and journal/    recordings and their labels
 FOLDER/WATCH/WEARER/models/               every model that was uploaded
-FOLDER/WATCH/originals/                   each file exactly as the watch wrote it
+FOLDER/WATCH/WEARER/originals/            each file exactly as the watch wrote it
+FOLDER/WATCH/originals/                   interrupted downloads
 FOLDER/WATCH/sync.json                    the last wearer, and how much data each training has seen
 """
 
 import hashlib
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from companion.errors import CompanionError
 from companion.files import file_name, write_atomically
 from companion.recordings.recording import Recording
+from shared_spec import log_file
 
 VERSION = 1
 
@@ -40,6 +43,11 @@ class Archive:
         state = {"version": VERSION, "wearer": self.wearer, "trained_on": self.trained_on}
         write_atomically(self._state_path, json.dumps(state, indent=2).encode())
 
+    def name_wearer(self, wearer: str) -> None:
+        if wearer != self.wearer:
+            self.wearer = wearer
+            self.save_state()
+
     def wearer_folder(self, wearer: str) -> Path:
         name = file_name(wearer or "unnamed")
         return self.folder / (f"_{name}" if name.lower() in ("originals", "sync.json") else name)
@@ -54,27 +62,59 @@ class Archive:
 
     def holds(self, data: bytes) -> bool:
         """Whether a verified copy is here. Files go by their content, so one that is fetched twice is filed once."""
-        path = self._original_path(data)
-        return path.exists() and path.read_bytes() == data
+        name = _original_name(data)
+        copies = [*self.folder.glob(f"*/originals/{name}"), *self.folder.glob(f"originals/{name}")]
+        return any(path.read_bytes() == data for path in copies)
 
     def file(self, data: bytes, recording: Recording, kind: str, stem: str) -> Path | None:
         """The original is written last, so that it stands for the rest. None if there was no motion to file."""
         from companion.recordings import labels, store
 
-        path = None
+        path, original = None, self.wearer_folder(recording.person) / "originals" / _original_name(data)
         if len(recording.accel_mg):
-            folder, tail = self.wearer_folder(recording.person) / kind, f"-{self._original_path(data).stem[:8]}.csv"
+            folder, tail = self.wearer_folder(recording.person) / kind, _tail(original)
             path = next(folder.glob(f"*{tail}"), folder / f"{file_name(stem)}{tail}")  # an interrupted try's name
             store.write_recording(recording, path, force=True)
             _flush_to_disk(path, labels.labels_path(path))
-        write_atomically(self._original_path(data), data)
-        _flush_to_disk(self._original_path(data))
+        write_atomically(original, data)
+        _flush_to_disk(original)
         if not self.holds(data):
-            raise CompanionError(f"{self._original_path(data)} does not read back as written. Check the disk.")
+            raise CompanionError(f"{original} does not read back as written. Check the disk.")
         return path
 
-    def _original_path(self, data: bytes) -> Path:
-        return self.folder / "originals" / f"{hashlib.sha256(data).hexdigest()[:24]}.bin"
+    def sort_originals(self) -> list[Path]:
+        """Release 0.1.0 kept everyone's originals together. Moves each to its wearer; returns those of nobody known."""
+        unclaimed = []
+        for original in sorted(self.folder.glob("originals/*.bin")):
+            filed = next(self.folder.glob(f"*/*/*{_tail(original)}"), None)
+            if folder := filed.parents[1] if filed else self._folder_named_in(original):
+                (folder / "originals").mkdir(parents=True, exist_ok=True)
+                original.replace(folder / "originals" / original.name)
+            else:
+                unclaimed.append(original)
+        return unclaimed
+
+    def _folder_named_in(self, original: Path) -> Path | None:
+        """Only one that exists: a folder that was deleted must not come back."""
+        data = original.read_bytes()
+        if not data.startswith(log_file.MAGIC):
+            return None
+        from companion.field.logs import read_log
+
+        with suppress(ValueError):
+            person = read_log(data).recording.person
+            if person and self.wearer_folder(person).is_dir():
+                return self.wearer_folder(person)
+        return None
+
+
+def _original_name(data: bytes) -> str:
+    return f"{hashlib.sha256(data).hexdigest()[:24]}.bin"
+
+
+def _tail(original: Path) -> str:
+    """How the name of an original's recording ends."""
+    return f"-{original.stem[:8]}.csv"
 
 
 def _flush_to_disk(*paths: Path) -> None:

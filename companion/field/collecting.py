@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from companion.field.archive import Archive
-from companion.field.plan import act
+from companion.field.wearers import Wearers, turn_of
 from companion.files import write_atomically
-from companion.link import RemoteWatch
+from companion.link import Refused, RemoteWatch
 from companion.recordings.recording import Recording
+from shared_spec.journal_file import FILE_BYTES
 
 
 @dataclass(frozen=True)
@@ -23,61 +24,111 @@ class Fetched:
 def collect(
     watch: RemoteWatch, archive: Archive, person: str = "", on_fetch: Callable[[str, int], object] | None = None
 ) -> Iterator[Fetched]:
-    """Logs name their wearer. The journal is `person`'s, or else that of whoever was last named."""
+    """Each file goes to whoever wore the watch when it was made. `person` wore it where the watch does not know."""
+    wearers, fetcher = Wearers.read(watch), _Fetcher(watch, archive, on_fetch)
+    owner = wearers.person if wearers.handed_to else person or wearers.person or archive.wearer
+    if person and person != owner:
+        warnings.warn(f"The watch was handed to {owner or 'someone'}, so the journal since is theirs.", stacklevel=2)
+    # Someone wore it before anyone was named. That was not whoever then took it over.
+    unnamed = archive.wearer or (person if person != wearers.person else "")
+    earlier = [turn.person or unnamed for turn in wearers.earlier]
+    log_owners = {name: each for each, turn in zip(earlier, wearers.earlier, strict=True) for name in turn.logs}
 
-    def remember(wearer: str) -> None:
-        if wearer != archive.wearer:
-            archive.wearer = wearer
-            archive.save_state()
+    last_named = owner
+    # Listed first: a log that starts in between is then neither listed nor mistaken for finished.
+    sizes, state = watch.list_files("logs"), watch.act()
+    for name in sorted(sizes.keys() - {state["open_log"]}):
+        if not name.endswith("/"):
+            for fetched in fetcher.log(name, sizes[name], log_owners.get(name, last_named)):
+                if not wearers.handed_to and name not in log_owners:
+                    last_named = person or fetched.recording.person
+                yield fetched
 
-    def from_log(data: bytes, name: str) -> Recording:
-        from companion.field.logs import read_log
+    handed = watch.list_files("handed")
+    for name in sorted(handed, key=lambda name: (turn_of(name), name.endswith("new"))):
+        its_owner = earlier[turn_of(name)] if turn_of(name) < len(earlier) else ""
+        yield from fetcher.journal_file(f"handed/{name}", handed[name], its_owner)
+    # Sealing makes the open file the old one, once there is no other.
+    for _ in range(2):
+        watch.act("seal journal")
+        sizes = watch.list_files("journal")
+        for name in sorted(sizes.keys() & {"lost", "old"}):
+            yield from fetcher.journal_file(f"journal/{name}", sizes[name], owner)
+        if "old" not in sizes:
+            break
 
-        log = read_log(data, name)
-        if log.damaged_bytes:
-            warnings.warn(f"{name} has {log.damaged_bytes} damaged bytes, which leave a gap.", stacklevel=2)
-        if log.ending in ("", "Flash full"):
-            why = "the watch's flash was full" if log.ending else "the watch lost power or was reset"
-            warnings.warn(f"{name} ends early: {why}.", stacklevel=2)
-        remember(person or log.recording.person or archive.wearer)
-        return replace(log.recording, person=log.recording.person or archive.wearer)
+    archive.name_wearer(person or last_named)
+    still_theirs = wearers.handed_to and bool(state["next"])  # their plan goes on
+    unfetched = state["open_log"] in log_owners or (handed and watch.list_files("handed"))
+    left = wearers.earlier if unfetched else []
+    if (now := Wearers(owner if still_theirs else archive.wearer, still_theirs, left)) != wearers:
+        try:
+            now.save(watch)
+        except Refused as error:
+            warnings.warn(f"The watch could not note who wears it: {error.reason}.", stacklevel=2)
 
-    def from_journal(data: bytes, name: str) -> Recording:
-        from companion.field.journal import read_journal
 
-        dataset = "simulated" if watch.virtual else ""
-        return replace(read_journal(data, name), person=archive.wearer, wrist=wrist, dataset=dataset)
+@dataclass(frozen=True)
+class _Fetcher:
+    watch: RemoteWatch
+    archive: Archive
+    on_fetch: Callable[[str, int], object] | None
 
-    def fetch(name: str, size_bytes: int, stem: str, read: Callable[[bytes, str], Recording]) -> Iterator[Fetched]:
-        kind = name.partition("/")[0]
-        if on_fetch:
-            on_fetch(name, size_bytes)
-        data = _download(watch, name, archive.partial_path(name))
-        if data and not archive.holds(data):
-            with watch.kept_listening():
+    def log(self, name: str, size_bytes: int, owner: str) -> Iterator[Fetched]:
+        """A log that names its wearer is theirs."""
+
+        def read(data: bytes, name: str) -> Recording:
+            from companion.field.logs import read_log
+
+            log = read_log(data, name)
+            if log.damaged_bytes:
+                warnings.warn(f"{name} has {log.damaged_bytes} damaged bytes, which leave a gap.", stacklevel=2)
+            if log.ending in ("", "Flash full"):
+                why = "the watch's flash was full" if log.ending else "the watch lost power or was reset"
+                warnings.warn(f"{name} ends early: {why}.", stacklevel=2)
+            return replace(log.recording, person=log.recording.person or owner)
+
+        yield from self._fetch(f"logs/{name}", size_bytes, "logs", name.removesuffix(".wwl"), read)
+
+    def journal_file(self, name: str, size_bytes: int, owner: str) -> Iterator[Fetched]:
+        if name.endswith("lost"):
+            counts = self.watch.download(name)
+            warnings.warn(
+                f"The journal was full, and dropped its {sum(counts)} oldest moments. Sync more often.", stacklevel=2
+            )
+            self.watch.delete_file(name, len(counts))
+            return
+        wrist, dataset = self.watch.settings()["wrist"], "simulated" if self.watch.virtual else ""
+
+        def read(data: bytes, name: str) -> Recording:
+            from companion.field.journal import read_journal
+
+            if len(data) >= FILE_BYTES // 2:
+                warnings.warn(
+                    f"Once half full, {name} kept only presses and dropped any false wakes.",
+                    stacklevel=2,
+                )
+            return replace(read_journal(data, name), person=owner, wrist=wrist, dataset=dataset)
+
+        yield from self._fetch(name, size_bytes, "journal", f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", read)
+
+    def _fetch(
+        self, name: str, size_bytes: int, kind: str, stem: str, read: Callable[[bytes, str], Recording]
+    ) -> Iterator[Fetched]:
+        if self.on_fetch and size_bytes:
+            self.on_fetch(name, size_bytes)
+        data = _download(self.watch, name, self.archive.partial_path(name))
+        if data and not self.archive.holds(data):
+            with self.watch.kept_listening():
                 try:
                     recording = read(data, name)
                 except ValueError as error:
                     warnings.warn(f"{name} stays on the watch: {error}. Upgrade wristwake.", stacklevel=2)
                     return
-                path = archive.file(data, recording, kind, stem)
+                path = self.archive.file(data, recording, kind, stem)
             if path:
                 yield Fetched(kind, path, recording)
-        watch.delete_file(name, len(data))
-
-    remember(person or archive.wearer)
-    wrist = watch.settings()["wrist"]
-    # Listed first: a log that starts in between is then neither listed nor mistaken for finished.
-    sizes = watch.list_files("logs")
-    for name in sorted(sizes.keys() - {act(watch)["open_log"]}):
-        if not name.endswith("/"):
-            yield from fetch(f"logs/{name}", sizes[name], name.removesuffix(".wwl"), from_log)
-    # Sealing makes the open file the old one, once there is no other.
-    for _ in range(2):
-        act(watch, "seal journal")
-        if "old" not in (sizes := watch.list_files("journal")):
-            break
-        yield from fetch("journal/old", sizes["old"], f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", from_journal)
+        self.watch.delete_file(name, len(data))
 
 
 def _download(watch: RemoteWatch, name: str, partial: Path) -> bytes:

@@ -1,14 +1,18 @@
 """Turns a watch's journal into a recording with one run for each telling moment, and infers its labels."""
 
+import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from companion.recordings.placing import angle_deg
 from companion.recordings.recording import Look, Recording, Samples, Span
 from shared_spec import journal_file
-from shared_spec.frame import RATE_HZ
+from shared_spec.frame import RANGE_MG, RATE_HZ
+from shared_spec.journal_file import ENTRY_BYTES
 
 KINDS = {
     journal_file.MISSED: "missed look",
@@ -16,6 +20,9 @@ KINDS = {
     journal_file.CONFIRMED: "confirmed wake",
 }
 
+# A version, a kind and a small count. Entries are found by this, since a write that was cut short shifts the rest.
+_HEADER = re.compile(rb"(?=[\x01\x02]\x00[%s]\x00.\x00)" % bytes(KINDS), re.DOTALL)
+_LARGEST_MG = 2 * RANGE_MG
 _APART_S = 10  # between the starts of moments; the journal keeps no times
 _SMOOTH_SAMPLES = 5
 _HELD_SAMPLES = 10
@@ -26,30 +33,56 @@ _LEAD_SAMPLES = 40 * RATE_HZ
 _OPENING_SAMPLES = 20
 
 
+def split_entries(data: bytes) -> tuple[list[tuple[int, Samples]], int]:
+    """Each whole entry's kind and motion, and how many bytes are in none. Raises ValueError for a later format."""
+    starts = [match.start() for match in _HEADER.finditer(data)]
+    entries, free_from = [], 0
+    for at, next_at in pairwise([*starts, len(data)]):
+        if at < free_from or at + ENTRY_BYTES > len(data):
+            continue
+        rows = np.frombuffer(data[at : at + ENTRY_BYTES], "<i2").astype(np.int16).reshape(-1, 3)
+        if rows[0, 0] == 1:  # it has no checksum, so only a cut or an impossible sample shows
+            motion = rows[1:]
+            whole = next_at >= at + ENTRY_BYTES and np.abs(motion.astype(int)).max() <= _LARGEST_MG
+        else:
+            motion, whole = rows[1:-1], _holds_checksum(data[at : at + ENTRY_BYTES])
+        if whole:
+            entries.append((int(rows[0, 1]), motion))
+            free_from = at + ENTRY_BYTES
+    for at in range(0, len(data) - ENTRY_BYTES + 1, ENTRY_BYTES):
+        version = int.from_bytes(data[at : at + 2], "little")
+        if version > journal_file.VERSION and _holds_checksum(data[at : at + ENTRY_BYTES]):
+            raise ValueError(f"it is in journal format {version}, and this release reads format {journal_file.VERSION}")
+    return entries, len(data) - ENTRY_BYTES * len(entries)
+
+
+def _holds_checksum(entry: bytes) -> bool:
+    *halfwords, written = np.frombuffer(entry, "<u2").tolist()
+    check = 1
+    for halfword in halfwords:
+        check = (check * journal_file.CHECK_FACTOR + halfword) % journal_file.CHECK_MODULUS
+    return bool(check == written and halfwords[-2:] == [0, 0])
+
+
 def read_journal(data: bytes, name: str = "") -> Recording:
-    """Raises ValueError if it is no journal of a known version. A press that shows no look is left out."""
-    if len(data) % journal_file.ENTRY_BYTES:
-        raise ValueError("it is not a Wristwake journal")
-    entries = np.frombuffer(data, "<i2").astype(np.int16).reshape(-1, journal_file.ENTRY_BYTES // 6, 3)
-    if unknown := set(entries[:, 0, 0].tolist()) - {journal_file.VERSION}:
-        raise ValueError(
-            f"it is in journal format {max(unknown)}, and this release reads format {journal_file.VERSION}"
-        )
+    """Raises ValueError for a later format. A damaged moment is left out, as is a press that shows no look."""
+    entries, damaged_bytes = split_entries(data)
+    if damaged := -(-damaged_bytes // ENTRY_BYTES):
+        warnings.warn(f"{name} has {damaged} damaged moment{'s' * (damaged > 1)}, left out.", stacklevel=2)
     recording = Recording(name, np.empty((0, 3), np.int16), run_starts=[])
     kept: list[Samples] = []
-    for entry in entries:
-        kind, motion = int(entry[0, 1]), entry[1:]
+    kept_samples = 0
+    for kind, motion in entries:
         start_s = _APART_S * len(kept)
         end_s = start_s + len(motion) / RATE_HZ
         if kind in (journal_file.MISSED, journal_file.CONFIRMED):
             if (in_view := came_into_view(motion)) is None:
                 continue
             recording.looks.append(Look(start_s + in_view / RATE_HZ, end_s, "inferred", True, KINDS[kind]))
-        elif kind != journal_file.DROPPED:
-            continue
         recording.scenarios.append(Span(KINDS[kind], start_s, end_s))
-        recording.run_starts.append((len(kept) * len(motion), start_s))
+        recording.run_starts.append((kept_samples, start_s))
         kept.append(motion)
+        kept_samples += len(motion)
     recording.accel_mg = np.concatenate([recording.accel_mg, *kept])
     recording.run_starts = recording.run_starts or [(0, 0.0)]
     return recording

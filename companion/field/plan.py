@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from companion.errors import CompanionError
+from companion.field.wearers import hand_over
 from companion.link import RemoteWatch
 from companion.recordings.sequences import LOWER_S, RAISE_S, Sequence
 from shared_spec import protocol
@@ -19,11 +20,6 @@ WITH_GYRO_BYTES_AN_HOUR = 750_000
 _NOTICE_S = 0.8  # a screen that lights is slower to catch the eye than a beep the ear
 _MOST_LINE_BYTES = 1000
 _MOST_OFFER_CHARACTERS = 110
-
-
-def act(watch: RemoteWatch, action: str = "") -> dict[str, Any]:
-    """One of the actions of wristwake/link/field.py. Returns `next`, `open_log` and `bonded`."""
-    return watch.session.request_json(protocol.FIELD, action.encode())
 
 
 def encode_plan(sequences: Iterable[Sequence], facts: dict[str, Any]) -> bytes:
@@ -67,20 +63,28 @@ def load_plan(
     wrist: str = "",
     gyro: bool = False,
     force: bool = False,
+    journal: bool | None = None,
 ) -> float:
-    """Returns about how many seconds of log the flash has room for."""
+    """Returns about how many seconds of log the flash has room for.
+
+    A watch that is given to a named person keeps no journal, unless `journal` asks for one.
+    """
     status = watch.status()
     if not status["calibrated"]:
         raise CompanionError("The watch does not know which way its sensor points. Run `companion calibrate` first.")
     gyro = gyro and watch.info.has_gyro
     facts = {"person": person, "wrist": wrist or watch.settings()["wrist"], "gyro": gyro}
     plan = encode_plan(sequences, facts | ({"dataset": "simulated"} if watch.virtual else {}))
-    if (waiting := act(watch)["next"]) and not force:
+    if (waiting := watch.act()["next"]) and not force:
         raise CompanionError(f"The watch has a plan under way, at {waiting!r}. Add --force to replace it; logs stay.")
     room_bytes = status["flash_free_bytes"] - len(plan) - KEPT_FREE_BYTES
     if room_bytes <= 0:
         raise CompanionError("The watch's flash is full. Fetch its logs with `companion sync`.")
-    act(watch, "cancel plan")
+    if person:
+        hand_over(watch, person)
+    if person or journal is not None:
+        watch.change_settings({"journal": "on" if journal else "off"})
+    watch.act("cancel plan")
     watch.save_file("plan/0", plan)
-    act(watch, "start plan")
+    watch.act("start plan")
     return 3600 * room_bytes / (WITH_GYRO_BYTES_AN_HOUR if gyro else ACCEL_BYTES_AN_HOUR)

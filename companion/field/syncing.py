@@ -21,6 +21,7 @@ Say = Callable[[str], None]
 def sync_once(watch: RemoteWatch, folder: Path, person: str, train: bool, say: Say, tell: Say) -> dict[str, Any]:
     """Returns the line of `sync --json`. Results go to `say` as they come, and progress to `tell`."""
     archive = Archive(folder, watch.info.id)
+    archive.sort_originals()
     files: list[dict[str, Any]] = []
     for fetched in collect(watch, archive, person, lambda name, size: tell(f"Fetching {name}, {size / 1000:.0f} kB.")):
         looks, recorded_s = len(fetched.recording.looks), fetched.recording.recorded_s

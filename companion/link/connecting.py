@@ -37,6 +37,14 @@ def connect(port: str | None = None, ble: bool = False, patience_s: float = PATI
 
 
 @contextmanager
+def attend(port: str | None = None, ble: bool = False) -> Iterator[RemoteWatch]:
+    """As `connect`, and renews the watch's clock. Every command reaches the watch in this way."""
+    with connect(port, ble) as watch:
+        watch.renew_clock()
+        yield watch
+
+
+@contextmanager
 def _connect_serial(port: str | None, patience_s: float) -> Iterator[RemoteWatch]:
     with locate(port) as (name, virtual), open_port(name) as transport:
         yield greet_over_serial(SerialCarrier(transport), patience_s, virtual)

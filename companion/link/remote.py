@@ -5,17 +5,17 @@ import math
 import struct
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from companion.errors import CompanionError
-from companion.link import transfer
+from companion.link import transfer, zones
 from companion.link.session import Refused, Session
 from companion.link.stream import SampleNumbers, Stream
 from companion.link.transfer import Progress
-from companion.link.zones import zone_settings
 from companion.models import Model
 from shared_spec import model_file, protocol
 from shared_spec.model_layout import unpack
@@ -93,20 +93,43 @@ class RemoteWatch:
         return self.session.request_json(protocol.SETTINGS, json.dumps(changes, separators=(",", ":")).encode())
 
     def set_time(self, unix_s: float | None = None, zone: str | None = None) -> None:
-        """Default: this computer's time and zone."""
-        self.change_settings(zone_settings(time.time() if unix_s is None else unix_s, zone))
+        """Default: this computer's time, in the zone that the watch has, or else in this computer's."""
+        settings, at_s = self.settings(), time.time() if unix_s is None else unix_s
+        self._change_zone(settings, zones.zone_settings(at_s, zone) if zone else zones.renewed(settings, at_s))
         self.set_clock(unix_s)
+
+    def renew_clock(self) -> None:
+        """Sets the time and the zone's next changes. Trouble is only told, since the caller came for something else."""
+        try:
+            settings = self.settings()
+            zone = zones.renewed(settings, time.time())
+            # A running clock with no zone was set in UTC, which this computer's zone must not replace.
+            in_utc = any(zone.values()) and not zones.has_zone(settings) and self.status()["unix_s"] is not None
+            self.set_clock()
+            if not in_utc:
+                self._change_zone(settings, zone)
+        except Refused as error:
+            warnings.warn(f"The watch's clock could not be renewed: {error.reason}.", stacklevel=2)
+
+    def _change_zone(self, settings: dict[str, Any], zone: dict[str, Any]) -> None:
+        """A watch with an earlier release's code has fewer of these settings."""
+        if changes := {name: value for name, value in zone.items() if settings.get(name, value) != value}:
+            self.change_settings(changes)
 
     def set_clock(self, unix_s: float | None = None) -> None:
         """As `set_time`, but the zone stays."""
         self.session.request(protocol.SET_TIME, struct.pack("<I", round(time.time() if unix_s is None else unix_s)))
 
+    def act(self, action: str = "") -> dict[str, Any]:
+        """One of the actions of wristwake/link/field.py. Returns the state of the plan, the bonds and the journal."""
+        return self.session.request_json(protocol.FIELD, action.encode())
+
     def erase_journal(self) -> None:
-        self.session.request(protocol.FIELD, b"erase journal")
+        self.act("erase journal")
 
     def forget_bonds(self) -> None:
         """Every paired computer then has to pair again."""
-        self.session.request(protocol.FIELD, b"forget bonds")
+        self.act("forget bonds")
 
     def status(self) -> dict[str, Any]:
         return self.session.request_json(protocol.STATUS)

@@ -162,7 +162,7 @@ class VirtualTester:
                 return detail in self._pressed
             case Question.BATTERY:
                 return self._wiring.battery_mah
-            case Question.CORRECT_AXES | Question.SET_CLOCK:
+            case Question.CORRECT_AXES:
                 return self._agrees
         return question in self._done
 

@@ -1,4 +1,4 @@
-"""The time of day, in small integers. The clock chip holds UTC; the settings hold the zone and its next change."""
+"""The time of day, in small integers. The clock chip holds UTC; the settings hold the zone and its next changes."""
 
 from time import ticks_add, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
@@ -43,7 +43,8 @@ class Clock:
         if self.utc_minute < 0:
             return -1
         settings = self._board.settings
-        changed = 0 < settings["next_offset_at_min"] <= self.utc_minute
+        until = settings["next_offset_until_min"] or _LAST_MINUTE
+        changed = 0 < settings["next_offset_at_min"] <= self.utc_minute < until
         return self.utc_minute + settings["next_offset_min" if changed else "utc_offset_min"]
 
     def unix_s(self) -> "int | None":

@@ -3,8 +3,17 @@
 import os
 from array import array
 
-from shared_spec.journal_file import CONFIRMED, DROPPED, MISSED, VERSION
-from shared_spec.portable import TYPE_CHECKING, const
+from shared_spec.journal_file import (
+    CHECK_FACTOR,
+    CHECK_MODULUS,
+    CONFIRMED,
+    DROPPED,
+    FILE_BYTES,
+    MISSED,
+    VERSION,
+)
+from shared_spec.portable import TYPE_CHECKING
+from shared_spec.protocol import WANT_SAMPLES
 from shared_spec.settings import DATA_FOLDER
 from wristwake.kernels.glance import HEAD, RING, STILL_SAMPLES
 
@@ -13,7 +22,6 @@ if TYPE_CHECKING:
 
     from wristwake.watch import Watch
 
-_FILE_BYTES = const(128 * 768)
 _JOURNAL = DATA_FOLDER + "/journal"
 
 
@@ -39,7 +47,9 @@ class Journal:
         self.close()
         try:
             if rotate:
-                os.rename(_JOURNAL + "/new", _JOURNAL + "/old")
+                from wristwake.journal_rotation import replace_old
+
+                replace_old(_JOURNAL)
             if "journal" not in os.listdir(DATA_FOLDER):
                 os.mkdir(_JOURNAL)
             self.file = open(_JOURNAL + "/new", "ab")  # noqa: SIM115
@@ -73,20 +83,27 @@ class Journal:
     def _write(self, kind: int) -> None:
         file, row, state = self.file, self._row, self.watch.glance.state
         # Dropped wakes are common, and must not push the presses out.
-        if not file or (kind == DROPPED and file.tell() >= _FILE_BYTES // 2):
+        if not file or (kind == DROPPED and file.tell() >= FILE_BYTES // 2):
             return
+        stream = self.watch.link.stream
+        if stream and stream.wanted & WANT_SAMPLES:
+            return  # whoever is being recorded over the link need not be the journal's wearer
         row[0] = VERSION
         row[1] = kind
         row[2] = 0 if kind == MISSED else self.watch.sample_count - self._woke_at
         try:
-            file.write(row)
-            for step in range(4, 512, 4):
+            check = 1
+            for step in range(4, 516, 4):
                 at = state[HEAD] + step
-                for axis in range(3):  # the detector's ring holds running sums
-                    row[axis] = (state[RING + axis + (at + 4 & 511)] - state[RING + axis + (at & 511)]) & 0xFFFF
+                for axis in range(3):
+                    if step == 512:
+                        row[axis] = check if axis == 2 else 0
+                    elif step > 4:  # the detector's ring holds running sums
+                        row[axis] = (state[RING + axis + (at + 4 & 511)] - state[RING + axis + (at & 511)]) & 0xFFFF
+                    check = (check * CHECK_FACTOR + row[axis]) % CHECK_MODULUS
                 file.write(row)
             file.flush()
-            if file.tell() >= _FILE_BYTES:
+            if file.tell() >= FILE_BYTES:
                 self.reopen(True)
         except OSError as error:
             self.watch.fault("storage", error)

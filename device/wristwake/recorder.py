@@ -94,7 +94,8 @@ class Recorder:
     def _start(self) -> None:
         watch, sequence = self.watch, self.sequence
         flash = os.statvfs("/")
-        self._room_bytes = flash[1] * flash[4] - log_file.KEPT_FREE_BYTES
+        free_blocks = flash[4] if 0 <= flash[4] <= flash[2] else 0  # the count wraps when the flash is nearly full
+        self._room_bytes = flash[1] * free_blocks - log_file.KEPT_FREE_BYTES
         if self._room_bytes <= 0:
             self.cancel("Flash full")
             return

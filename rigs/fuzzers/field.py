@@ -1,15 +1,14 @@
 """Damaged logs and journals. Each must be refused with a ValueError, or give only samples that were written."""
 
 import random
-import struct
 from collections import Counter
 
 import numpy as np
 
-from companion.field.journal import read_journal
+from companion.field.journal import split_entries
 from companion.field.logs import read_log
 from companion.virtual.wearer import Wearer
-from rigs.field_logs import pack_log
+from rigs.field_logs import pack_entry, pack_log
 from shared_spec import journal_file, log_file
 
 
@@ -52,13 +51,12 @@ def fuzz(inputs, seed=0):
     cues = [(log_file.LOOK_CUE, 8, b"", 0), (log_file.LOWER_CUE, 28, b"", 0), (log_file.END, 30, b"Done", 0)]
     records = [record for log in logs for record in log_file.unpack(log)[0]] + cues
     written = {row.tobytes() for row in motion}
-    entry = (
-        struct.pack("<3h", journal_file.VERSION, journal_file.MISSED, 0) + Wearer(0).look("desk", 5)[0][:127].tobytes()
-    )
+    moment = Wearer(0).look("desk", 5)[0][:126]
+    journal = pack_entry(journal_file.DROPPED, moment) * 2
     for number in range(inputs):
         try:
             if number % 10 == 9:
-                read_journal(_mutate(entry, rng)[: len(entry)].ljust(rng.choice((0, len(entry))), b"\x80"))
+                assert all(np.array_equal(kept, moment) for _, kept in split_entries(_mutate(journal, rng))[0])
             elif number % 2:
                 assert np.all(np.diff(read_log(_forge(records, rng)).recording.times_s()) > 0)
             else:

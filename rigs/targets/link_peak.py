@@ -53,6 +53,8 @@ def record_visit(board, model, motion, mtu):
     files = {
         "/wristwake-data/logs/20260101-000000-a-001.wwl": pack_log(motion),
         "/wristwake-data/journal/old": _JOURNAL.read_bytes(),
+        "/wristwake-data/handed/0-new": _JOURNAL.with_name("journal-2.bin").read_bytes(),
+        "/wristwake-data/wearer/turns": _JOURNAL.with_name("turns-1.json").read_bytes(),
     }
     with Simulation(board, files=files) as made, tempfile.TemporaryDirectory() as folder:
         line = _RecordedLine(
@@ -61,8 +63,9 @@ def record_visit(board, model, motion, mtu):
         remote, stages = line.connect(), []
         remote.session.piece_bytes = PIECE_BYTES
         for name, work in {
+            "renewing the clock": remote.renew_clock,
             "status": remote.status,
-            "logs and journal": lambda: list(collect(remote, Archive(Path(folder), remote.info.id), "ann")),
+            "logs and journal": lambda: list(collect(remote, Archive(Path(folder), remote.info.id), "ben")),
             "reading the model": remote.read_model,
             "uploading three parts": lambda: (remote.upload(model), remote.model_state()),
             "uploading one part": lambda: (remote.read_model(), remote.upload(glance_model(2))),
@@ -86,10 +89,10 @@ def live_bytes(board="m5stickc-plus", model=None, mtu=247):
     script_json = json.dumps(script).encode()
     held = [name for name in resting if name.startswith(("wristwake", "shared_spec"))]
     passing = sorted(set(interpreters.run_wasm(visit.modules_used, [script_json], precompile=True)) - set(held))
-    code = interpreters.run_wasm(
-        heap.code, [json.dumps([held, passing]).encode(), b""], precompile=True, rewrite=_weighable
-    )
-    base = sum(code) + resting["objects"]
+    # A stray word can look like a pointer to a forgotten module, and keep it. Such chance depends on the order.
+    orders = (json.dumps([held, order]).encode() for order in (passing, passing[::-1], passing[::2] + passing[1::2]))
+    weights = (interpreters.run_wasm(heap.code, [each, b""], precompile=True, rewrite=_weighable) for each in orders)
+    base = min(map(sum, weights)) + resting["objects"]
     added = interpreters.run_wasm(
         visit.peaks, [script_json, json.dumps(passing).encode()], precompile=True, runner=RUNNER
     )

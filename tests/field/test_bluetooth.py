@@ -9,7 +9,6 @@ from bleak import BleakClient
 from bleak.exc import BleakBluetoothNotAvailableError, BleakBluetoothNotAvailableReason, BleakGATTProtocolError
 
 from companion.errors import CompanionError
-from companion.field.plan import act
 from companion.link import LinkLost
 from companion.link import ble as link_ble
 from companion.link.ble import NotPaired, over_adapter
@@ -97,7 +96,7 @@ def test_a_computer_that_has_lost_its_key_pairs_again(near):
     computer.run(computer.keys.delete_all())
     computer.pair(radio)
     with over_adapter(computer, None, 5) as watch:
-        assert act(watch)["bonded"]
+        assert watch.act()["bonded"]
 
 
 def test_streaming_at_the_smallest_mtu_loses_nothing(near):
@@ -121,7 +120,7 @@ def test_only_the_right_passkey_gives_access(near, typing):
         radio.watch.read_file("/wristwake-data/bonds.json")
     computer.pair(radio)
     with over_adapter(computer, None, 5) as watch:
-        assert act(watch)["bonded"]
+        assert watch.act()["bonded"]
 
 
 def test_an_unpaired_peer_reads_and_changes_nothing(near):
@@ -155,7 +154,7 @@ def test_a_bond_outlives_a_power_cut_until_it_is_cleared(near):
         pass
     radio.press_for_window()
     with over_adapter(computer, None, 5) as watch:
-        assert not act(watch, "forget bonds")["bonded"]
+        assert not watch.act("forget bonds")["bonded"]
     with pytest.raises(NotPaired), over_adapter(computer, None, 5):
         pass
 

@@ -5,10 +5,9 @@ import pytest
 
 from companion.field.archive import Archive
 from companion.field.collecting import collect
-from companion.field.journal import read_journal
-from companion.field.plan import act
+from companion.field.journal import read_journal, split_entries
 from companion.virtual.wearer import Wearer
-from rigs.field_logs import press_in
+from rigs.field_logs import pack_entry, press_in
 from rigs.probes.journal import journal_allocation
 from rigs.targets import run
 from shared_spec import journal_file
@@ -68,7 +67,7 @@ def test_the_journal_can_be_switched_off_and_erased(joined):
     remote.change_settings({"journal": "off"})
     look(made, watch, wearer, 3, pressing=True)
     assert remote.list_files("journal") == {"new": journal_file.ENTRY_BYTES}
-    act(remote, "erase journal")
+    remote.act("erase journal")
     assert remote.list_files("journal") == {}
 
 
@@ -83,6 +82,7 @@ def test_the_journal_is_bounded_and_presses_outlast_dropped_wakes(joined):
         watch.journal.on_glance()
         watch.journal.on_button(1)
     assert line.connect().list_files("journal") == {
+        "lost": 1,
         "old": 128 * journal_file.ENTRY_BYTES,
         "new": 108 * journal_file.ENTRY_BYTES,
     }
@@ -99,5 +99,58 @@ def test_writing_entries_and_queueing_events_allocate_nothing():
 def test_a_journal_in_format_1_opens():
     data = (FIXTURES / "journal-1.bin").read_bytes()
     assert [each.scenario for each in read_journal(data).looks] == ["confirmed wake", "missed look"]
-    with pytest.raises(ValueError, match="journal format 2"):
-        read_journal(b"\x02" + data[1:])
+
+
+def test_a_journal_in_format_2_opens_and_a_later_one_waits():
+    data = (FIXTURES / "journal-2.bin").read_bytes()
+    assert [each.scenario for each in read_journal(data).looks] == ["confirmed wake", "missed look"]
+    with pytest.raises(ValueError, match="journal format 3"):
+        read_journal(pack_entry(journal_file.MISSED, split_entries(data)[0][0][1], version=3))
+
+
+def test_any_flipped_bit_or_cut_costs_only_its_own_moment():
+    data, size = (FIXTURES / "journal-2.bin").read_bytes(), journal_file.ENTRY_BYTES
+    first, _, last = (motion.tobytes() for _, motion in split_entries(data)[0])
+    for at in range(size, 2 * size):
+        flips = (data[:at] + bytes([data[at] ^ 1 << bit]) + data[at + 1 :] for bit in {at % 8, 0, 1})
+        for damaged in *flips, data[:at] + data[at + 1 :], data[:at] + data[2 * size :]:
+            assert [motion.tobytes() for _, motion in split_entries(damaged)[0]] == [first, last], at
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_sync_skips_a_damaged_moment_and_goes_on(joined, tmp_path, version):
+    data = bytearray((FIXTURES / f"journal-{version}.bin").read_bytes())
+    data[0] ^= 4
+    remote = joined(files={"/wristwake-data/journal/new": bytes(data)})[2].connect()
+    with pytest.warns(UserWarning, match="1 damaged moment"):
+        [fetched] = collect(remote, Archive(tmp_path, "w"))
+    assert [span.name for span in fetched.recording.scenarios] == ["dropped wake", "missed look"]
+    assert remote.list_files("journal") == {"new": 0}
+
+
+def test_a_journal_that_spans_an_upgrade_opens_whole():
+    old, new = ((FIXTURES / f"journal-{version}.bin").read_bytes() for version in (1, 2))
+    recording = read_journal(old + new)
+    assert [run.stop - run.start for run, _ in recording.runs()] == [127] * 3 + [126] * 3
+
+
+def test_sync_says_what_a_full_journal_dropped(joined, tmp_path):
+    _, watch, line = joined()
+    watch.light()
+    for _ in range(257):
+        watch.journal.on_glance()
+        watch.journal.on_button(1)
+    with pytest.warns(UserWarning) as told:
+        list(collect(line.connect(), Archive(tmp_path, "w")))
+    assert "dropped its 128 oldest moments" in str(told[0].message) and "false wakes" in str(told[1].message)
+    assert line.connect().list_files("journal") == {"new": 0}
+
+
+def test_nothing_is_journalled_while_someone_is_recorded_over_the_link(joined):
+    _, watch, line = joined()
+    remote = line.connect()
+    for samples in True, False:
+        with remote.stream(samples=samples, events=True):
+            watch.journal.on_glance()
+            watch.journal.on_lower(False)
+    assert remote.list_files("journal") == {"new": journal_file.ENTRY_BYTES}

@@ -6,7 +6,7 @@ import pytest
 from companion.errors import CompanionError
 from companion.field.archive import Archive
 from companion.field.collecting import collect
-from companion.field.plan import act, encode_plan, load_plan
+from companion.field.plan import encode_plan, load_plan
 from companion.link import connect
 from companion.recordings.sequences import Sequence, context_sequence, load_sequences
 from companion.virtual.wearer import Wearer
@@ -78,7 +78,7 @@ def test_a_full_flash_ends_the_log_cleanly(virtual_watch, tmp_path, suddenly):
         if suddenly:
             virtual.inject("full_filesystem")
         virtual.play(Wearer(0).activity("running", 150))
-        assert act(remote)["open_log"] is None
+        assert remote.act()["open_log"] is None
         if suddenly:
             virtual.inject("full_filesystem", 0)
         else:
@@ -96,8 +96,8 @@ def test_a_plan_under_way_is_replaced_only_by_force(joined):
         load_plan(remote, [context_sequence("rowing", 9)])
     load_plan(remote, [context_sequence("rowing", 9)], force=True)
     press_in(made, watch, 3)
-    assert act(remote) == {"next": "rowing", "open_log": None, "bonded": False}, "three presses are for the radio"
-    assert act(remote, "cancel plan")["next"] is None
+    assert (remote.act()["next"], remote.act()["open_log"]) == ("rowing", None), "three presses are for the radio"
+    assert remote.act("cancel plan")["next"] is None
 
 
 def test_a_plan_that_cannot_fit_is_refused_at_once():

@@ -12,6 +12,7 @@ import pytest
 from companion.errors import CompanionError
 from companion.link import connect
 from companion.link.setup.calibration import POSES, axes_setting, upward_axis
+from companion.link.setup.settings import clock_text
 from companion.link.zones import zone_settings
 from companion.virtual.hardware import wiring
 from rigs.line import glance_model
@@ -40,9 +41,11 @@ def test_settings_time_and_zone_survive_a_power_cut(virtual_watch, companion):
     assert code == 0 and re.search(r"wrist +right", out) and "T01:59:3" in out
     virtual.reset("power")
     virtual.advance(40)
+    with connect(virtual.port) as watch:
+        assert re.fullmatch(r"2027-03-28T03:00:\d\d\+02:00", clock_text(watch.status()["unix_s"], watch.settings()))
     shown = json.loads(companion("settings", "orientation=default", "--json", "--port", virtual.port)[1])
     assert (shown["wrist"], shown["quiet_hours"], shown["orientation"]) == ("right", "22:00-07:00", 0)
-    assert re.fullmatch(r"2027-03-28T03:00:\d\d\+02:00", shown["time"])
+    assert shown["zone"] == "Europe/Oslo"
 
 
 @pytest.mark.parametrize(
@@ -66,8 +69,8 @@ def test_a_bad_setting_is_refused_before_the_port_is_opened(companion, words, re
 def test_a_zone_is_its_offset_and_next_change():
     july_s = datetime.fromisoformat("2027-07-01T00:00Z").timestamp()
     change_min = datetime.fromisoformat("2027-11-07T06:00Z").timestamp() // 60
-    assert list(zone_settings(july_s, "America/New_York").values()) == [-240, -300, change_min]
-    assert list(zone_settings(july_s, "Asia/Kathmandu").values()) == [345, 0, 0]
+    assert list(zone_settings(july_s, "America/New_York").values())[:3] == [-240, -300, change_min]
+    assert list(zone_settings(july_s, "Asia/Kathmandu").values()) == [345, 0, 0, 0, "Asia/Kathmandu"]
 
 
 @pytest.mark.parametrize("board", ["waveshare-s3-1.28", "t-watch-2020-v3"])

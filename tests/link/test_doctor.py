@@ -111,3 +111,19 @@ def test_a_wrongly_named_board_still_gives_a_whole_report(virtual_watch, compani
     checks = checks_of(out)
     assert code == 1 and checks["chips"]["verdict"] == "fail" and checks["looks"]["verdict"] == "not run"
     assert json.loads(out)["facts"]["I2C"]["addresses"] == "51 68"
+
+
+def test_doctor_names_what_leaves_a_watch_dark_or_wrong(virtual_watch, companion):
+    stale = {"zone": "Asia/Kathmandu", "utc_offset_min": 285, "quiet_hours": "00:00-23:59"}
+    virtual = virtual_watch("m5stickc-plus", speed=20, settings=stale, files={"/wristwake-data/journal/new/a": b""})
+    virtual.inject("battery_mv", 3350)
+    virtual.advance(61)
+    found = checks_of(companion("doctor", "--port", virtual.port, "--json")[1])
+    told = {"clock": "unset", "hour": "60 minutes out", "battery": "flat", "journal": "jammed"}
+    told |= {} if (time.time() // 60 + 346) % 1440 < 2 else {"quiet hours": "in force"}
+    for name, words in told.items():
+        assert found[name]["verdict"] == "warn" and words in found[name]["found"], found[name]
+    virtual.inject("full_filesystem")
+    out = companion("doctor", "--port", virtual.port)[1]
+    assert re.search(r"WARN +free flash +\d kB, full", out) and re.search(r"ok +hour", out)
+    assert "The watch passed" not in out and "Kathmandu" not in out

@@ -53,6 +53,7 @@ def most_of_the_library():
 def test_a_blank_board_is_installed_and_catches_a_look(board, virtual_watch, companion, most_of_the_library):
     virtual = virtual_watch(board, installed=False, speed=0, files={} if board == "t-watch-s3" else most_of_the_library)
     code, out, err = companion("install", "--port", virtual.port, answers=f"{board}\n")
+    assert "keeps a journal" in out and "journal=off" in out, err
     assert code == 0 and f" on {board}." in out, err
     assert ("Which board" in err) == (board in ("t-watch-2020-v1", "t-watch-2020-v3"))
     assert "companion doctor --full" in out

@@ -18,7 +18,6 @@ from companion.link.setup.repl import Repl, open_repl
 from companion.link.setup.update import counter, replace, settle, update
 from companion.link.transfer import Progress
 from companion.link.usb import virtual_board
-from companion.link.zones import ZONE_SETTINGS
 from shared_spec import startup
 from shared_spec.settings import DATA_FOLDER
 
@@ -67,10 +66,7 @@ def _start(port: str, board: str) -> Installed:
         status, settings = watch.status(), watch.settings()
         if status["problem"]:
             raise CompanionError(f"Installed, but the watch says: {status['problem']}. Check --board and its pins.")
-        if any(settings.get(name) for name in ZONE_SETTINGS):
-            watch.set_clock()
-        else:
-            watch.set_time()
+        watch.set_time()
         return Installed(board, watch.info.release, status["calibrated"], bool(settings["axes"]))
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from companion.boards import board_names, find_board
 from companion.errors import CompanionError
+from companion.link import zones
 from companion.link.remote import RemoteWatch
 from companion.link.session import Refused
-from companion.link.zones import ZONE_SETTINGS
 from shared_spec import settings as spec
 
 
@@ -32,13 +32,23 @@ def parse_change(change: str) -> tuple[str, Any]:
 def clock_text(unix_s: int | None, values: dict[str, Any]) -> str | None:
     if unix_s is None:
         return None
-    changed = 0 < values["next_offset_at_min"] <= unix_s // 60
-    offset = timedelta(minutes=values["next_offset_min" if changed else "utc_offset_min"])
+    offset = timedelta(minutes=zones.shown_offset_min(values, unix_s))
     return datetime.fromtimestamp(unix_s, UTC).astimezone(timezone(offset)).isoformat()
+
+
+def set_time(watch: RemoteWatch, text: str, zone: str | None) -> None:
+    """A time without an offset is in the zone that is given, or else in the watch's."""
+    watch.set_time(zones.parse_time(text, zones.find_zone(zone) if zone else zones.zone_of(watch.settings())), zone)
 
 
 def apply_changes(watch: RemoteWatch, changes: dict[str, Any]) -> dict[str, Any]:
     """Returns every setting."""
+    if changes.keys() & zones.OFFSET_SETTINGS:
+        # Offsets given by hand end the zone, whose next renewal would otherwise replace them.
+        present = watch.settings()
+        ended = {name: spec.DEFAULTS[name] for name in zones.ZONE_SETTINGS if name in present}
+        kept = {} if "utc_offset_min" in changes else {name: present[name] for name in zones.OFFSET_SETTINGS[:3]}
+        changes = ended | kept | changes
     try:
         return watch.change_settings(changes) if changes else watch.settings()
     except Refused:
@@ -51,6 +61,6 @@ def rows(values: dict[str, Any], changed: Collection[str]) -> Iterator[tuple[str
     """The name, value and allowed values of each setting that matters on this board."""
     for name in spec.DEFAULTS:
         wired_by_hand = values["board"] == "generic" or not name.endswith("_pin")
-        if name in values and (name in changed or (name not in ZONE_SETTINGS and wired_by_hand)):
+        if name in values and (name in changed or (name not in zones.OFFSET_SETTINGS and wired_by_hand)):
             allowed = f"one of {', '.join(board_names())}" if name == "board" else spec.allowed(name)
             yield name, "default" if values[name] == "" else str(values[name]), allowed

@@ -34,14 +34,21 @@ def _start_plan(watch: "Watch") -> None:
     recorder.offer()
 
 
-def _seal_or_erase_journal(journal: "Journal | None", erase: bool) -> None:
+def _move_journal(journal: "Journal | None", action: bytes) -> None:
     if journal:
         journal.close()
+    names, folder = _names("/journal"), DATA_FOLDER + "/journal/"
     try:
-        if erase:
+        if action == b"erase journal":
             _empty("/journal")
-        elif _names("/journal") == ["new"] and os.stat(DATA_FOLDER + "/journal/new")[6]:
-            os.rename(DATA_FOLDER + "/journal/new", DATA_FOLDER + "/journal/old")
+            _empty("/handed")
+        elif action != b"seal journal":  # the wearer's files go aside, under the number of their turn
+            if "handed" not in _names(""):
+                os.mkdir(DATA_FOLDER + "/handed")
+            for name in names:
+                os.rename(folder + name, "%s/handed/%d-%s" % (DATA_FOLDER, int(action[10:]), name))
+        elif "old" not in names and "new" in names and os.stat(folder + "new")[6]:
+            os.rename(folder + "new", folder + "old")
     finally:
         if journal:
             journal.reopen()
@@ -55,8 +62,8 @@ def act(link: "Link", action: bytes) -> "dict[str, object]":
         if watch.recorder:
             watch.recorder.cancel("Cancelled")
         _empty("/plan")
-    elif action in (b"seal journal", b"erase journal"):
-        _seal_or_erase_journal(watch.journal, action == b"erase journal")
+    elif action in (b"seal journal", b"erase journal") or action.startswith(b"hand over "):
+        _move_journal(watch.journal, action)
     elif action == b"forget bonds":
         if "bonds.json" in _names(""):
             os.remove(DATA_FOLDER + "/bonds.json")
@@ -69,6 +76,7 @@ def act(link: "Link", action: bytes) -> "dict[str, object]":
         "next": recorder and recorder.sequence and recorder.sequence["title"],
         "open_log": recorder and recorder.log and recorder.sequence["file"],
         "bonded": "bonds.json" in _names(""),
+        "journal_open": bool(watch.journal and watch.journal.file),
     }
 
 

@@ -5,13 +5,14 @@ from typing import Any
 from companion.link.session import Refused
 from companion.link.setup.doctor.bench import Bench
 from companion.link.setup.doctor.memory import read_heap
+from companion.link.zones import ZONE_SETTINGS
 from shared_spec import protocol
 
 # As machine.reset_cause() and machine.wake_reason() number them.
 RESET_CAUSES = {1: "power on", 2: "reset or crash", 3: "watchdog", 4: "deep sleep", 5: "soft reset"}
 PIN_WAKES = {2: "motion", 3: "the button"}
 
-_PERSONAL_SETTINGS = ("quiet_hours", "utc_offset_min", "next_offset_min", "next_offset_at_min")
+_PERSONAL_SETTINGS = ("quiet_hours", *ZONE_SETTINGS)
 
 
 def public_settings(settings: dict[str, Any]) -> dict[str, Any]:

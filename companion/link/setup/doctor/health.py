@@ -12,6 +12,7 @@ from companion.link.setup.doctor.bench import Bench
 from companion.link.setup.doctor.memory import check_heaps, read_heap
 from companion.link.setup.doctor.report import Check, judge
 from companion.link.setup.doctor.stages import check_stages
+from companion.link.setup.doctor.upkeep import check_upkeep
 from companion.link.setup.firmware import MICROPYTHON_VERSION, dotted
 from shared_spec import protocol
 from shared_spec.frame import ONE_G_MG, RATE_HZ, SAMPLE_MS
@@ -21,7 +22,7 @@ _MEASURE_PATIENCE_S = 15
 _RATE_TOLERANCE = 0.1
 _GRAVITY_TOLERANCE = 0.2
 _LEAST_FLASH_BYTES = 2 * protocol.MAX_UPLOAD_BYTES
-_CLOCK_TOLERANCE_S = 120
+_FULL_FLASH_BYTES = 16_384  # too few blocks to rewrite a file
 _OPTIONAL_PARTS = ("context", "sensing", "journal")
 _HARMLESS_FAULTS = {"tick_wrap"}
 
@@ -38,7 +39,8 @@ def examine(bench: Bench) -> Iterator[Check]:
     yield _check_parts(settings)
     yield from check_heaps(status["heap_free_bytes"], read_heap(bench))
     yield from _check_storage(status, watch.model_state())
-    yield from _check_upkeep(status)
+    yield from check_upkeep(watch, status, settings)
+    yield from _check_faults(status)
 
 
 def _measure(watch: RemoteWatch) -> dict[str, Any]:
@@ -125,8 +127,8 @@ def _check_storage(status: dict[str, Any], model: dict[str, Any]) -> Iterator[Ch
     yield judge(
         "free flash",
         status["flash_free_bytes"] >= _LEAST_FLASH_BYTES,
-        f"{status['flash_free_bytes'] // 1000} kB",
-        "Models and settings may not be saved. Fetch recordings with `companion sync`, or remove files with mpremote.",
+        f"{status['flash_free_bytes'] // 1000} kB" + ", full" * (status["flash_free_bytes"] < _FULL_FLASH_BYTES),
+        "Models, settings and the journal may not be saved. Run `companion sync`, or remove files with mpremote.",
         "warn",
     )
     parts = [
@@ -141,16 +143,7 @@ def _check_storage(status: dict[str, Any], model: dict[str, Any]) -> Iterator[Ch
     )
 
 
-def _check_upkeep(status: dict[str, Any]) -> Iterator[Check]:
-    error_s = None if status["unix_s"] is None else status["unix_s"] - time.time()
-    yield judge(
-        "clock",
-        error_s is not None and abs(error_s) <= _CLOCK_TOLERANCE_S,
-        "unset" if error_s is None else f"{error_s:+.0f} s from this computer's",
-        "Run `companion settings --time now`.",
-        "warn",
-    )
-    yield Check("battery", "ok", f"{status['battery_percent']}%" if status["battery_percent"] >= 0 else "none read")
+def _check_faults(status: dict[str, Any]) -> Iterator[Check]:
     counts = ", ".join(f"{name} {count}" for name, count in sorted(status["faults"].items()))
     yield judge(
         "faults",

@@ -90,9 +90,12 @@ class Report:
     def _summary(self) -> str:
         if not self.passed:
             return "The watch failed; the fixes are above."
-        if self.not_run:
-            return f"The watch passed what was run. Not run: {', '.join(self.not_run)}."
-        return "The watch passed."
+        warned = ", ".join(check.name for check in self.checks if check.verdict == "warn")
+        if warned:
+            summary = f"Nothing failed, but see the warnings: {warned}."
+        else:
+            summary = "The watch passed what was run." if self.not_run else "The watch passed."
+        return f"{summary} Not run: {', '.join(self.not_run)}." if self.not_run else summary
 
 
 def _flatten(value: Any) -> str:

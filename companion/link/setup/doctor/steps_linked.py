@@ -139,9 +139,6 @@ def try_clock(bench: Bench, tester: Tester, system: dict[str, Any]) -> Iterator[
         yield not_run("clock-reset", "no clock is in use")
         return
     if bench.watch.status()["unix_s"] is None:
-        if not tester.ask(Question.SET_CLOCK):
-            yield not_run("clock-reset", "the clock is unset")
-            return
         bench.watch.set_time()
     # A board that holds its own power switch lets go of it in a reset.
     if bench.ble and "usb" not in bench.details("power") and not tester.prepare("Plug the cable in"):

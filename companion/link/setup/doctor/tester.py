@@ -24,7 +24,6 @@ class Question(StrEnum):
     LIT_AGAIN = "After the last prompt went dark, did the screen light again before you plugged it in?"
     BATTERY = "Is a battery connected to the board?"
     CORRECT_AXES = "Store the axes that were measured, {}?"
-    SET_CLOCK = "The clock is unset, so it cannot be tested. Set it to this computer's time and zone?"
 
 
 class Tester(Protocol):

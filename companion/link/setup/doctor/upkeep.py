@@ -1,0 +1,82 @@
+"""What leaves a sound watch dark or wrong. No line gives the wearer's zone or hours, since reports are shared."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from companion.link import zones
+from companion.link.remote import RemoteWatch
+from companion.link.setup.doctor.report import Check, judge
+from shared_spec.journal_file import ENTRY_BYTES
+from shared_spec.settings import quiet_minutes
+
+_CLOCK_TOLERANCE_S = 120
+_FLAT_PERCENT = 10
+_DAY_MIN = 24 * 60
+
+
+def check_upkeep(watch: RemoteWatch, status: dict[str, Any], settings: dict[str, Any]) -> Iterator[Check]:
+    """Reports the clock as it was found, and then renews it."""
+    watch.renew_clock()
+    renewed = watch.settings()
+    yield _check_clock(status["unix_s"])
+    yield _check_hour(settings, renewed)
+    yield _check_quiet_hours(settings["quiet_hours"], [(settings, status["unix_s"]), (renewed, time.time())])
+    yield _check_battery(status["battery_percent"])
+    yield _check_journal(watch, settings)
+
+
+def _check_clock(unix_s: int | None) -> Check:
+    error_s = None if unix_s is None else unix_s - time.time()
+    return judge(
+        "clock",
+        error_s is not None and abs(error_s) <= _CLOCK_TOLERANCE_S,
+        "unset" if error_s is None else f"{error_s:+.0f} s from this computer's",
+        "It has now been set. A watch loses the time when its battery runs flat.",
+        "warn",
+    )
+
+
+def _check_hour(found: dict[str, Any], renewed: dict[str, Any]) -> Check:
+    now_s = time.time()
+    shown_min, right_min = zones.shown_offset_min(found, now_s), zones.shown_offset_min(renewed, now_s)
+    if shown_min != right_min and zones.has_zone(found):
+        fix = "Its zone had changed the clocks since the last connection. That has now been put right."
+        return Check("hour", "warn", f"{abs(shown_min - right_min)} minutes out", fix)
+    if right_min == zones.offset_min(now_s):
+        return Check("hour", "ok", "as this computer's")
+    if renewed.get("zone"):
+        return Check("hour", "ok", "right for the zone that was chosen, which is not this computer's")
+    fix = "Choose its zone with `companion settings --zone NAME`, or `--zone local` for this computer's."
+    return Check("hour", "warn", "not this computer's", fix)
+
+
+def _check_quiet_hours(hours: str, clocks: list[tuple[dict[str, Any], float | None]]) -> Check:
+    first, end = quiet_minutes(hours)
+    minutes = [unix_s // 60 + zones.shown_offset_min(zone, unix_s) for zone, unix_s in clocks if unix_s]
+    if any((minute - first) % _DAY_MIN < (end - first) % _DAY_MIN for minute in minutes):
+        fix = "Wait until they end, or run `companion settings quiet_hours=off`."
+        return Check("quiet hours", "warn", "in force, so only the button lights the screen", fix)
+    return Check("quiet hours", "ok", "none" if first == end else "set, and not in force now")
+
+
+def _check_battery(percent: int) -> Check:
+    if 0 <= percent <= _FLAT_PERCENT:
+        return Check("battery", "warn", f"{percent}%, flat", "Charge it. Off the cable it will soon go dark.")
+    return Check("battery", "ok", f"{percent}%" if percent >= 0 else "none read")
+
+
+def _check_journal(watch: RemoteWatch, settings: dict[str, Any]) -> Check:
+    sizes = watch.list_files("journal")
+    moments = [divmod(sizes.get(name, 0), ENTRY_BYTES) for name in ("old", "new")]
+    held = f"{sum(whole for whole, _ in moments)} moments"
+    if settings["journal"] == "off":
+        return Check("journal", "ok", f"off; {held}")
+    if not watch.act().get("journal_open", True):
+        fix = "Run `companion sync`, which frees the flash and opens it again."
+        return Check("journal", "warn", "jammed: its file cannot be written, so nothing is kept", fix)
+    if "lost" in sizes:
+        return Check("journal", "warn", f"{held}; it filled up and dropped older ones", "Run `companion sync`.")
+    if any(rest for _, rest in moments):
+        return Check("journal", "warn", f"{held}, and a damaged one", "`companion sync` fetches the whole ones.")
+    return Check("journal", "ok", held)
