@@ -8,17 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from companion.recordings.labels import JOURNAL_SCENARIOS
 from companion.recordings.placing import angle_deg
 from companion.recordings.recording import Look, Recording, Samples, Span
 from shared_spec import journal_file
 from shared_spec.frame import RANGE_MG, RATE_HZ
 from shared_spec.journal_file import ENTRY_BYTES
 
-KINDS = {
-    journal_file.MISSED: "missed look",
-    journal_file.DROPPED: "dropped wake",
-    journal_file.CONFIRMED: "confirmed wake",
-}
+KINDS = dict(zip((journal_file.MISSED, journal_file.DROPPED, journal_file.CONFIRMED), JOURNAL_SCENARIOS, strict=True))
 
 # A version, a kind and a small count. Entries are found by this, since a write that was cut short shifts the rest.
 _HEADER = re.compile(rb"(?=[\x01\x02]\x00[%s]\x00.\x00)" % bytes(KINDS), re.DOTALL)
@@ -86,11 +83,6 @@ def read_journal(data: bytes, name: str = "") -> Recording:
     recording.accel_mg = np.concatenate([recording.accel_mg, *kept])
     recording.run_starts = recording.run_starts or [(0, 0.0)]
     return recording
-
-
-def is_journal(recording: Recording) -> bool:
-    """A journal's labels name the kind of each moment."""
-    return any(span.name in KINDS.values() for span in recording.scenarios)
 
 
 def moments(journal: Recording) -> Iterator[Recording]:

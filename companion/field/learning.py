@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 from companion.errors import CompanionError
 from companion.field.archive import Archive
-from companion.field.journal import is_journal, moments
+from companion.field.journal import moments
 from companion.link import RemoteWatch
+from companion.recordings.labels import is_journal
 from companion.recordings.read import read_recordings
 from companion.recordings.recording import Recording
 from companion.training.context import ContextLearner

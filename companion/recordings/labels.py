@@ -5,7 +5,7 @@ import difflib
 import io
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from companion.recordings.recording import Look, Recording, Span
 VERSION = 1
 SUFFIX = ".labels.csv"
 KINDS = ("look", "context", "scenario")
+JOURNAL_SCENARIOS = ("missed look", "dropped wake", "confirmed wake")
 
 _HEADER = ["kind", "from_s", "to_s", "name", "source", "scored"]
 _SPELLINGS = {
@@ -42,6 +43,30 @@ class Unknown:
     columns: list[str] = field(default_factory=list)
     rows: list[list[Any]] = field(default_factory=list)  # of other kinds or past the end: `_HEADER`, then `columns`
     cells: dict[tuple[str, Look | Span], list[str]] = field(default_factory=dict)  # each label's `columns`, by kind
+
+
+def is_journal(recording: Recording) -> bool:
+    """Whether `sync` made it from a watch's journal, inferring every label."""
+    return any(span.name in JOURNAL_SCENARIOS for span in recording.scenarios)
+
+
+def without_inferred(recordings: list[Recording]) -> list[Recording]:
+    """What may be scored. A journal's moments were picked by the detector itself, and their labels are guesses."""
+    journals = sum(map(is_journal, recordings))
+    kept = [each for each in recordings if not is_journal(each)]
+    if journals and not kept:
+        raise CompanionError(
+            "These are only a watch's journals, whose labels are inferred, so they cannot judge a model. "
+            "Make a recording with `companion record`, and evaluate on that."
+        )
+    inferred = sum(look.source == "inferred" and look.scored for each in kept for look in each.looks)
+    for count, what in ((journals, "files"), (inferred, "looks")):
+        if count:
+            warnings.warn(f"Inferred labels are not scored, which leaves out {count} of the {what}.", stacklevel=2)
+    return [
+        replace(each, looks=[replace(look, scored=look.scored and look.source != "inferred") for look in each.looks])
+        for each in kept
+    ]
 
 
 def is_label_file(path: Path) -> bool:

@@ -11,9 +11,9 @@ from companion.errors import CompanionError
 from companion.field import learning, syncing
 from companion.field.archive import Archive
 from companion.field.collecting import collect
-from companion.field.journal import is_journal
 from companion.link import LinkLost, connect, remote
 from companion.models import Model, load_model
+from companion.recordings.labels import is_journal
 from companion.recordings.read import read_recordings
 from companion.training.glance import GlanceLearner
 from companion.training.glance.comparing import tally

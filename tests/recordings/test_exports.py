@@ -150,6 +150,7 @@ WITH_GYRO = {
         )
     },
     "Axivity": {"a.csv": csv("", [f"{date:%F %T.%f}"[:-3] for date in DATES], TOTAL, np.degrees(TURNS))},
+    "Axivity, in Unix seconds": {"a.csv": csv("", NS / 1e9, TOTAL, np.degrees(TURNS))},
     "Shimmer": {
         "a.csv": csv(
             f'"sep=,"\nShimmer_7B21_Timestamp_Unix_CAL,{SHIMMER},Shimmer_7B21_Range_CAL\n'
@@ -215,6 +216,8 @@ def test_the_wrong_file_of_an_export_names_the_right_one():
     for wrong, right in (("e/Gravity.csv", "TotalAcceleration"), ("p/Linear Accelerometer.csv", "Accelerometer")):
         with pytest.raises(CompanionError, match=rf"Name .[/\\]{right}\.csv"):
             read_recording(wrong)
+    with pytest.raises(CompanionError, match="named for another sensor"):
+        read_recording(put({"Magnetometer.csv": logged(TOTAL * 48)}))
     with pytest.warns(UserWarning, match=r"Linear Accelerometer\.csv, Magnetometer\.csv"):
         assert len(read_recordings(sorted(Path("p").glob("*.csv")))) == 1
 

@@ -12,8 +12,9 @@ import xlsxwriter
 from companion.errors import CompanionError
 from companion.labelling.server import LabelServer
 from companion.recordings import store
+from companion.recordings.labels import without_inferred
 from companion.recordings.read import read_recording, read_recordings
-from companion.recordings.recording import Look
+from companion.recordings.recording import Look, Recording, Span
 from companion.recordings.writer import RecordingWriter
 
 STILL = np.tile(np.int16([0, 0, 1000]), (30, 1))
@@ -173,3 +174,14 @@ def test_the_page_calls_a_file_complete_only_when_told(companion, path):
     assert (recording.looks, recording.all_looks_labelled) == ([Look(1, 3, "edited")], False)
     edited_on_the_page(path, lambda page: page.update(all_looks_labelled=True))
     assert edited_on_the_page(path, len)["all_looks_labelled"] and read_recording(path).all_looks_labelled
+
+
+def test_inferred_labels_are_not_scored():
+    motion = np.tile(STILL, (10, 1))
+    journal = Recording("journal", motion, scenarios=[Span("dropped wake", 0, 12)])
+    mixed = Recording("mixed", motion, looks=[Look(1, 3), Look(5, 7, "inferred")])
+    with pytest.warns(UserWarning, match="Inferred labels are not scored"):
+        [kept] = without_inferred([journal, mixed])
+    assert [look.scored for look in kept.looks] == [True, False]
+    with pytest.raises(CompanionError, match="only a watch's journals"):
+        without_inferred([journal])

@@ -37,6 +37,7 @@ _TIME_UNITS = {
 }
 _ACCEL_UNITS = {"m/s2": r"m s(ec)? ?2?|ms ?2|mps2|mss", "mg": r"mg|milli ?g", "g": r"g|gf|g ?force"}
 _GYRO_UNITS = {"rad/s": r"rad\w*|rps", "dps": r"dps|deg\w*|°|d s"}
+_SPREADSHEET_DAYS_AT_1995 = 34700  # Unix times are larger still
 _PERSON = ("person", "subject", "participant", "user", "subject id", "participant id", "user id")
 _LOOK = ("look", "looking", "glance")
 _CONTEXT = (
@@ -179,8 +180,10 @@ def _known(table: Table, pattern: str) -> list[str]:
 
 def _is_dated(table: Table) -> bool:
     """Whether it is a logger's rows with no header: a date, the acceleration, then whatever else it senses."""
-    numeric = [name in table.numeric_names for name in table.names[:4]]
-    return not table.has_header and numeric == [False, True, True, True]
+    if table.has_header or len(table.names) < 4 or not set(table.names[1:4]) <= set(table.numeric_names):
+        return False
+    stamps = table.head("1")
+    return "1" not in table.numeric_names or (stamps.is_sorted() and bool((stamps > _SPREADSHEET_DAYS_AT_1995).all()))
 
 
 def _find_accel(table: Table, triples: dict[str, list[str]], export: exports.Export) -> list[str]:
@@ -199,6 +202,10 @@ def _find_accel(table: Table, triples: dict[str, list[str]], export: exports.Exp
     if len(found) > 1:
         choices = " or ".join(f'--columns "{",".join(triples[sensor])}"' for sensor in found)
         raise CompanionError(f"{table.path} has several accelerometers. Choose the one on the wrist: {choices}.")
+    if found and not _ACCEL.search(found[0]) and exports.names_another_sensor(table.path):
+        raise NotMotionError(
+            f"{table.path} is named for another sensor. Name the accelerometer's file; if this is it, give --columns."
+        )
     if not found:
         raise NotMotionError(
             f"{table.path} has no x, y and z acceleration among its columns ({table.listing()}). "

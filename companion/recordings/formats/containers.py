@@ -17,7 +17,7 @@ Contents = dict[str, Callable[[], IO[bytes]]]  # what opens each file, by its pa
 Rows = Iterable[Iterable[Any]]
 
 # Real exports pack by 3 to 20 times.
-FREELY_UNPACKED_BYTES = 200_000_000
+FREELY_UNPACKED_BYTES = 100_000_000
 MAX_PACKING_RATIO = 100
 
 
@@ -28,8 +28,8 @@ class NotMotionError(CompanionError):
 def check_unpacked_size(path: Path, unpacked_bytes: int, packed_bytes: int) -> None:
     if unpacked_bytes > max(FREELY_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_bytes):
         raise CompanionError(
-            f"{path} unpacks to more than the limit of {FREELY_UNPACKED_BYTES // 10**6} MB or {MAX_PACKING_RATIO} "
-            "times its own size, whichever is more. If it really is motion, unpack it yourself and name the result."
+            f"{path} unpacks to more than the limit: over {FREELY_UNPACKED_BYTES // 10**6} MB, at over "
+            f"{MAX_PACKING_RATIO} times its packed size. If it really is motion, unpack it and name the result."
         )
 
 

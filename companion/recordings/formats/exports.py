@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -114,12 +115,20 @@ _SENSORS = {
     "metadata": "metadata",
 }
 _SENSOR = re.compile(
-    r"(?<![a-z])(watch)?(?:{})(uncalibrated)?(?![a-z])".format("|".join(f"({names})" for names in _SENSORS.values()))
+    r"(?:(?<![a-z])|(?=wrist|watch))(watch)?(?:{})(uncalibrated)?(?![a-z])".format(
+        "|".join(f"({names})" for names in _SENSORS.values())
+    )
 )
 
 
 def names_a_sensor(path: Path) -> bool:
     return _SENSOR.search(path.name.casefold()) is not None
+
+
+def names_another_sensor(path: Path) -> bool:
+    """Such files are headed x, y and z, just as the accelerometer's is."""
+    name = cells.key(plain_name(path).stem)
+    return re.fullmatch(r"(watch)?(gravity|gyroscope|magnetometer)(uncalibrated)?\d*", name) is not None
 
 
 def group(paths: Iterable[Path], wanted: Path | None = None) -> list[Files]:
@@ -152,8 +161,7 @@ def add_edge_impulse_labels(path: Path, recording: Recording) -> None:
     if not listing or recording.contexts:
         return
     try:
-        entries = json.loads(read_bytes(listing))["files"]
-        label: dict[str, Any] = next((each["label"] for each in entries if listing.parent / each["path"] == path), {})
+        label = _labels_by_path(read_bytes(listing)).get(path.relative_to(listing.parent).as_posix(), {})
         if label.get("type") == "label":
             recording.contexts = [Span(str(label["label"]), 0, recording.duration_s)]
         elif parts := label.get("labels"):
@@ -164,3 +172,8 @@ def add_edge_impulse_labels(path: Path, recording: Recording) -> None:
             ]
     except (ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError):
         warnings.warn(f"{listing} is not as Edge Impulse writes it, so its labels are left out.", stacklevel=2)
+
+
+@lru_cache(maxsize=1)
+def _labels_by_path(listing: bytes) -> dict[str, dict[str, Any]]:
+    return {entry["path"]: entry["label"] for entry in json.loads(listing)["files"]}

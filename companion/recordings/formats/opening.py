@@ -22,7 +22,7 @@ COMPRESSED: dict[str, Any] = {".xz": lzma.open, ".gz": gzip.open}
 MAX_TOML_CHARACTERS = 1_000_000
 
 _PIECE_BYTES = 1 << 20
-_IN_MEMORY_BYTES = 1 << 26
+_IN_MEMORY_BYTES = 1 << 24
 _DAMAGE = (EOFError, lzma.LZMAError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, NotImplementedError)
 
 
