@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from companion.errors import CompanionError
 from companion.virtual.hardware.boards.generic import Generic
 from companion.virtual.hardware.panel import Gc9a01
@@ -19,6 +17,7 @@ def require_screen(board: type[Generic]) -> None:
 
 def to_image(board: type[Generic], pixels: bytes, negative: bool, swapped: bool, lit: bool) -> "Image":
     """Black while the screen is dark. The corners that a round screen lacks are transparent."""
+    import numpy as np
     from PIL import Image
 
     width, height = board.glass[3:]

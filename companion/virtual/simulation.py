@@ -15,6 +15,7 @@ from companion.virtual.firmware.storage import Storage
 from companion.virtual.hardware import faults
 from companion.virtual.hardware.assembly import Hardware, Stopped
 from companion.virtual.hardware.clock import NEVER_MS
+from companion.virtual.motion import motion_arrays
 from companion.virtual.on_cpython import CPython
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class Simulation:
 
     def play(self, accel_mg: ArrayLike, gyro: ArrayLike | None = None) -> float:
         """Queue motion, as `VirtualWatch.play` does, without letting time pass."""
-        accel, turning = factory.motion_arrays(accel_mg, gyro)
+        accel, turning = motion_arrays(accel_mg, gyro)
         self.hardware.imu.catch_up()
         return self.hardware.motion.play(array("h", accel.tobytes()), array("h", turning.tobytes())) / 1000
 

@@ -11,20 +11,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from numpy.typing import ArrayLike
-
 import companion
 from companion.errors import CompanionError
 from companion.virtual import factory, picture
-from companion.virtual.actor import Actor
 from companion.virtual.bridge import Bridge
 from companion.virtual.hardware.motion import SAMPLE_MS
 from companion.virtual.interpreter import VERSION, find_micropython
 from companion.virtual.port import SocketPort, TerminalPort
-from companion.virtual.wearer import Wearer
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
     from PIL.Image import Image
+
+    from companion.virtual.actor import Actor
+    from companion.virtual.wearer import Wearer
 
 MAX_SPEED = 1000
 _BOOT_S = 3.0
@@ -142,13 +142,17 @@ class VirtualWatch:
         """Since it was first switched on."""
         return self.bridge.now_ms / 1000
 
-    def play(self, accel_mg: ArrayLike, gyro: ArrayLike | None = None, wait: bool = True, hurry: bool = True) -> float:
+    def play(
+        self, accel_mg: "ArrayLike", gyro: "ArrayLike | None" = None, wait: bool = True, hurry: bool = True
+    ) -> float:
         """Move the wrist through 25 Hz samples, after any still queued. Returns the time at which they start.
 
         Afterwards the wrist holds its last pose. Without `gyro`, the turning of gravity stands in for it.
         With `hurry=False` they play at the watch's `speed`.
         """
-        accel, turning = factory.motion_arrays(accel_mg, gyro)
+        from companion.virtual.motion import motion_arrays  # numpy is a fifth of a short command's time
+
+        accel, turning = motion_arrays(accel_mg, gyro)
         chunks = [
             (at * SAMPLE_MS, accel[at : at + _CHUNK_SAMPLES].tobytes() + turning[at : at + _CHUNK_SAMPLES].tobytes())
             for at in range(0, max(1, len(accel)), _CHUNK_SAMPLES)
@@ -166,8 +170,11 @@ class VirtualWatch:
             self.bridge.wait_until(end_ms)
         return start_ms / 1000
 
-    def actor(self, wearer: Wearer | None, wrist: str) -> Actor:
+    def actor(self, wearer: "Wearer | None", wrist: str) -> "Actor":
         """A simulated wearer, by default a new one, who answers `record`'s cues on this watch."""
+        from companion.virtual.actor import Actor
+        from companion.virtual.wearer import Wearer
+
         return Actor(self, wearer or Wearer(random.randrange(1 << 16), wrist))
 
     def _top_up_motion(self, now_ms: int, _: bytes) -> None:

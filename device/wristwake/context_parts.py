@@ -22,7 +22,8 @@ def make(watch: "Watch", kind: int, table: bytes) -> None:
     if watch.imu.has_gyro:
         context.add_sensor("gyro", None, 4)
     context.add_sensor("battery", watch.read_battery)
-    context.add_sensor("temperature", watch.imu.temperature_centi_c)
+    if watch.imu.i2c:  # samples that a program feeds in come with no thermometer
+        context.add_sensor("temperature", watch.imu.temperature_centi_c)
     scheduler = watch.scheduler = Scheduler(watch, context)
     watch.subscribe("on_gap", context.restart, scheduler)
     watch.add_service(scheduler)

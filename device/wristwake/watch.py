@@ -76,7 +76,7 @@ class Watch(Hooks):
         self.sample_count = self._tend_at = self._presses = self._pressed_at_ms = 0
         self.battery_percent, self.usb_powered = -1, False
         self.board = board = board or open_board()
-        self._watchdog = machine.WDT(timeout=board.watchdog_ms)
+        self._watchdog = board.watchdog_ms and machine.WDT(timeout=board.watchdog_ms)  # 0: another's to run
         self._has_slept = False
         self._awake_ms = _AWAKE_MS
         self._tended_at_ms = ticks_ms()
@@ -301,7 +301,8 @@ class Watch(Hooks):
         if now_ms < self._tended_at_ms:
             self.fault("tick_wrap")
         self._tended_at_ms = now_ms
-        self._watchdog.feed()
+        if self._watchdog:
+            self._watchdog.feed()
         self.sample_count = count = self.sample_count & COUNT_MASK
         if self.sampler.is_stuck(count, now_ms):
             self.glance.darken()  # its time-out counts samples
