@@ -9,6 +9,7 @@ from companion.link import connect
 from companion.link.setup.library import build_library
 from companion.recordings.read import read_recording
 from companion.virtual.wearer import Wearer
+from rigs.field_logs import pack_log
 from rigs.line import glance_model
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -23,9 +24,8 @@ def a_walk_and_a_look():
 @pytest.mark.parametrize("example", ["guest_in_a_loop.py", "guest_own_samples.py"])
 def test_an_example_has_glance_and_context_and_serves_the_companion(virtual_watch, companion, example, tmp_path):
     files = build_library("x64") | {"/main.py": (EXAMPLES / example).read_bytes()}
+    files["/wristwake-data/logs/20260101-000000-a-001.wwl"] = pack_log(Wearer(0).activity("walking", 5))
     virtual = virtual_watch("generic", installed=False, speed=3, files=files)
-    with connect(virtual.port) as watch:
-        watch.set_time()
     virtual.play(a_walk_and_a_look())
     printed = " ".join(virtual.console.decode(errors="replace").split())
     assert "now walking" in printed and printed.count("screen on") == printed.count("screen off") == 1, printed
@@ -34,13 +34,14 @@ def test_an_example_has_glance_and_context_and_serves_the_companion(virtual_watc
     for words, said in [
         (("doctor", "--only", "picture", "--only", "clock-reset"), "leaves this to your program"),
         (("upload", "mine.wwm", "--yes"), "glance"),
-        (("sync", "--no-train", "--person", "ann"), "journal"),
+        (("sync", "--no-train", "--person", "ann"), "ann"),
     ]:
         code, out, err = companion(*words, "--port", virtual.port)
         assert code == 0 and said in out, out + err
     virtual.reset()
     with connect(virtual.port) as watch:
         assert glance_model(1).tables.items() <= watch.read_model().tables.items() and not watch.status()["faults"]
+        assert not watch.list_files("logs") and list(tmp_path.glob("synced/**/*.csv*"))
 
 
 @pytest.mark.parametrize("example", ["guest_in_a_loop.py", "guest_own_samples.py"])
@@ -106,3 +107,13 @@ def test_own_samples_arrive_at_25_hz_in_the_watch_frame(simulation, rate_hz):
 def test_mistakes_are_named(simulation, options, reason):
     with pytest.raises(ValueError, match=reason):
         simulation().load("wristwake.guest").Guest(**options)
+
+
+def test_a_part_used_alone_reads_a_model_file(simulation, tmp_path):
+    glance_model(1).save(tmp_path / "mine.wwm")
+    sim = simulation(files={"/mine.wwm": (tmp_path / "mine.wwm").read_bytes()})
+    read_table = sim.load("wristwake.shipped").read_table
+    assert [read_table("/mine.wwm", "glance")] == list(glance_model(1).tables.values())
+    sim.load("wristwake.glance").Glance(read_table("/mine.wwm", "glance"))
+    with pytest.raises(ValueError, match="holds no context model"):
+        read_table("/mine.wwm", "context")
