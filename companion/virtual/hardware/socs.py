@@ -44,7 +44,7 @@ class Esp32C3(Esp32):
     spi_pins = ((6, 7, 2),)
     timers = 2
     most_mhz = 160
-    lacks = ("wake_on_ext0", "wake_on_ext1")
+    lacks: "Sequence[str]" = ("wake_on_ext0", "wake_on_ext1")
     gpio_ends_deep_sleep = True
     usb_frame_register = 0x60043024
 
@@ -53,5 +53,5 @@ class Esp32C6(Esp32C3):
     pins = [pin for pin in range(24) if pin not in (12, 13)]
     rtc_pins, adc_pins = range(8), range(7)
     i2c_pins = ((18, 19),)
-    lacks: "Sequence[str]" = ("wake_on_ext0", "gpio_deep_sleep_hold")
+    lacks = ("wake_on_ext0", "gpio_deep_sleep_hold")
     usb_frame_register = 0x6000F024
