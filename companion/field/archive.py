@@ -87,24 +87,20 @@ class Archive:
         unclaimed = []
         for original in sorted(self.folder.glob("originals/*.bin")):
             filed = next(self.folder.glob(f"*/*/*{_tail(original)}"), None)
-            if folder := filed.parents[1] if filed else self._folder_named_in(original):
-                (folder / "originals").mkdir(parents=True, exist_ok=True)
+            folder = filed.parents[1] if filed else self.folder_named_in(original)
+            if folder and folder.is_dir():  # one that was deleted must not come back
+                (folder / "originals").mkdir(exist_ok=True)
                 original.replace(folder / "originals" / original.name)
             else:
                 unclaimed.append(original)
         return unclaimed
 
-    def _folder_named_in(self, original: Path) -> Path | None:
-        """Only one that exists: a folder that was deleted must not come back."""
-        data = original.read_bytes()
-        if not data.startswith(log_file.MAGIC):
-            return None
-        from companion.field.logs import read_log
-
-        with suppress(ValueError):
-            person = read_log(data).recording.person
-            if person and self.wearer_folder(person).is_dir():
-                return self.wearer_folder(person)
+    def folder_named_in(self, original: Path) -> Path | None:
+        """That of the person whom a log names. A journal names nobody."""
+        with suppress(ValueError, KeyError, TypeError):
+            for kind, _, line, _ in log_file.unpack(original.read_bytes())[0]:
+                if kind == log_file.SEQUENCE and (person := json.loads(line)["person"]):
+                    return self.wearer_folder(person)
         return None
 
 

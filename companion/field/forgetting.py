@@ -1,11 +1,14 @@
 """Removes one person from a sync folder."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from companion.errors import CompanionError
 from companion.field.archive import Archive
+
+_WATCH_ID = re.compile(r"[0-9a-f]{12,}")
 
 
 @dataclass(frozen=True)
@@ -39,17 +42,26 @@ class Traces:
 
 
 def find_traces(folder: Path, person: str) -> Traces:
-    archives = [Archive(folder, path.name) for path in sorted(folder.glob("*")) if _is_a_watchs(path)]
-    unclaimed = {archive: archive.sort_originals() for archive in archives}
-    # Where their folder was deleted by hand, only originals that nothing claims can be left.
-    worn = [each for each in archives if each.wearer_folder(person).is_dir() or _is_named(each, person)]
-    leftovers = [path for each in worn or archives for path in unclaimed[each]]
-    if not (worn or leftovers):
+    """On each watch that the person has worn."""
+    archives = [Archive(folder, path.name) for path in sorted(folder.glob("*/")) if _WATCH_ID.fullmatch(path.name)]
+    worn, unclaimed = [], []
+    for archive in archives:
+        own = archive.wearer_folder(person)
+        named = {path: archive.folder_named_in(path) for path in archive.sort_originals()}
+        if own.is_dir() or own in named.values() or _is_named(archive, person):
+            worn.append(archive)
+            unclaimed += [path for path, whose in named.items() if whose in (own, None)]
+            unclaimed += archive.folder.glob("originals/.*.partial")
+    if not worn:
         names = sorted({path.name for each in archives for path in each.folder.glob("*/")} - {"originals"})
-        raise CompanionError(f"{folder} holds nothing of {person!r}. Its wearers are: {', '.join(names) or 'none'}.")
-    leftovers += [path for each in worn for path in each.folder.glob("originals/.*.partial")]
-    folders = [own for each in worn if (own := each.wearer_folder(person)).is_dir()]
-    return Traces(person, worn, folders, leftovers)
+        stray = sorted({str(path.parent) for each in archives for path in each.folder.glob("originals/*.bin")})
+        raise CompanionError(
+            f"Nothing in {folder} names {person!r}. Name a folder that `sync` made, and one of its wearers: "
+            f"{', '.join(names) or 'this has none'}."
+            + f" Files that name nobody are in {', '.join(stray)}; delete them if they may be theirs."
+            * bool(stray)
+        )
+    return Traces(person, worn, [own for each in worn if (own := each.wearer_folder(person)).is_dir()], unclaimed)
 
 
 def _is_named(archive: Archive, person: str) -> bool:
@@ -59,7 +71,3 @@ def _is_named(archive: Archive, person: str) -> bool:
 
 def _folder_of(archive: Archive, key: str) -> Path:
     return archive.wearer_folder(key.rpartition("/")[0])
-
-
-def _is_a_watchs(folder: Path) -> bool:
-    return (folder / "sync.json").is_file() or any(folder.glob("originals/")) or any(folder.glob("*/originals/"))

@@ -147,6 +147,7 @@ def test_one_command_forgets_a_person_in_a_folder_of_the_first_release(companion
     Archive(folder.parent, folder.name).name_wearer("ana")
     bens, before = {f"ben/{name}" for name in files_in(folder / "ben")}, len(files_in(folder))
     assert "ana, ben" in companion("sync", "--forget", "anna", "--yes")[2]
+    assert "this has none" in companion("sync", folder, "--forget", "ana", "--yes")[2]
     assert "--yes" in companion("sync", "--forget", "ana")[2] and len(files_in(folder)) == before
     if deleted_by_hand:
         for original in folder.glob("ana/originals/*"):
