@@ -11,6 +11,8 @@ from companion.recordings.read import read_recording
 from companion.virtual.wearer import Wearer
 from rigs.field_logs import pack_log
 from rigs.line import glance_model
+from rigs.probes.guest import allocation
+from rigs.targets import run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -117,3 +119,8 @@ def test_a_part_used_alone_reads_a_model_file(simulation, tmp_path):
     sim.load("wristwake.glance").Glance(read_table("/mine.wwm", "glance"))
     with pytest.raises(ValueError, match="holds no context model"):
         read_table("/mine.wwm", "context")
+
+
+def test_a_guest_allocates_nothing():
+    allocated, faults, samples = run("wasm", allocation)
+    assert (allocated, faults) == (0, {}) and samples > 2200
