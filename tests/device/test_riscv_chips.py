@@ -52,7 +52,7 @@ def test_it_stays_awake_for_a_usb_host_and_sleeps_once_that_has_gone(simulation,
 
 def test_install_needs_no_option_and_the_doctor_passes(virtual_watch, companion):
     most = {path: content for path, content in build_library("x64").items() if "/kernels/" not in path}
-    virtual = virtual_watch("generic", chip="esp32-c3", imu="lsm6ds3tr-c", installed=False, speed=20, files=most)
+    virtual = virtual_watch("generic", chip="esp32-c3", imu="lsm6ds3tr-c", installed=False, speed=2, files=most)
     code, out, err = companion("install", "--port", virtual.port)
     assert code == 0 and "on generic" in out and "Which board" not in err, err
     with connect(virtual.port) as watch:

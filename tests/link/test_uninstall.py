@@ -26,7 +26,8 @@ def test_uninstall_keeps_all_but_our_code_unless_told_otherwise(virtual_watch, c
 
     code, out, _ = companion("uninstall", "--port", virtual.port)
     assert code == 0 and "Kept the wearer's data" in out and "/main-1.py" in out
-    assert listing(virtual)[0] == {*THEIRS, *LOG, PATH} and virtual.read_file(PATH) == stored
+    assert {path for path in listing(virtual)[0] if not path.startswith("/wristwake-data/")} == set(THEIRS)
+    assert all(virtual.read_file(path) == content for path, content in (LOG | {PATH: stored}).items())
 
     code, out, _ = companion("uninstall", "--erase-data", "--yes", "--port", virtual.port)
     assert code == 0 and "was not on the board" in out and "Erased" in out
