@@ -72,6 +72,7 @@ _RULES: "dict[str, Any]" = {
     "context": ("on", ("on", "off")),
     "sensing": ("default", ("default", "min", "avg", "max", "never", "off")),
     "sensing_alpha": ("250", _check_alpha, "a number from 0.01 to 100000"),
+    "deep_sleep": ("safe", ("safe", "always")),
     "deep_sleep_min": (30, 0, 1440),
     "journal": ("on", ("on", "off")),
     "radio_every_min": (0, 0, 1440),

@@ -10,7 +10,11 @@ from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.kernels.pixels import expand
 
 if TYPE_CHECKING:
+    from typing import TypeAlias
+
     from wristwake.drivers.panel import Panel
+
+    Text: TypeAlias = str | bytes | bytearray
 
 SMALL = const(24)
 LARGE = const(72)
@@ -23,7 +27,7 @@ _RUN_STRIPS = const(8)
 
 
 class Canvas:
-    """Colours are 0xRRGGBB. Text is bytes, drawn on black."""
+    """Colours are 0xRRGGBB. Text is drawn on black; a str allocates, and bytes do not."""
 
     def __init__(self, panel: "Panel") -> None:
         self.panel = panel
@@ -58,18 +62,18 @@ class Canvas:
                 left -= len(run)
             panel.end()
 
-    def measure(self, text: "bytes | bytearray", size: int = SMALL) -> int:
+    def measure(self, text: "Text", size: int = SMALL) -> int:
         strips = 0
-        for code in text:
+        for code in text.encode() if isinstance(text, str) else text:
             strips += self._strips(self._glyph(code, size))
         return strips * SMALL // size
 
     # Returns the x after the text. Glyphs that would cross the panel's edge are left out.
-    def text(self, text: "bytes | bytearray", x: int, y: int, colour: int = 0xFFFFFF, size: int = SMALL) -> int:
+    def text(self, text: "Text", x: int, y: int, colour: int = 0xFFFFFF, size: int = SMALL) -> int:
         panel = self.panel
         for shade in range(4):
             self._set_shade(shade, colour, shade)
-        for code in text:
+        for code in text.encode() if isinstance(text, str) else text:
             glyph = self._glyph(code, size)
             strips = self._strips(glyph)
             width = strips * SMALL // size
@@ -86,7 +90,7 @@ class Canvas:
         return x
 
     # Centres the text and blanks the rest of its row.
-    def line(self, text: "bytes | bytearray", y: int, colour: int = 0xFFFFFF, size: int = SMALL) -> None:
+    def line(self, text: "Text", y: int, colour: int = 0xFFFFFF, size: int = SMALL) -> None:
         left = max(self.panel.width - self.measure(text, size), 0) // 2
         self.fill(0, y, left, size)
         self.fill(self.text(text, left, y, colour, size), y, self.panel.width, size)

@@ -4,6 +4,7 @@ import io
 import sys
 
 from shared_spec.portable import TYPE_CHECKING, const
+from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -20,10 +21,14 @@ _HOOKS = (
     "on_lower",
     "on_screen",
     "on_button",
+    "on_hold",
     "on_second",
     "on_settings",
     "on_window",
     "on_context",
+    "on_sleep",
+    "on_press",
+    "on_alarm",
 )
 
 
@@ -34,37 +39,38 @@ class Hooks:
     def __init__(self) -> None:
         self.faults: dict[str, int] = {}
         # Tuples are replaced, never changed, so a callback may add or remove one.
-        self._hooks: dict[str, Entries] = {name: () for name in _HOOKS}
+        self.hooks: dict[str, Entries] = {name: () for name in _HOOKS}
 
-    # The on_ methods, made when asked for: ten of their own would hold heap for as long as the watch runs.
+    # The on_ methods and the extras are made when asked for, so that they take no heap until then.
+    # Unlike a property, this costs the other attributes nothing.
     def __getattr__(self, name: str) -> "Any":
-        if name not in _HOOKS:
-            raise AttributeError("the watch has no " + name)
-        return lambda function: self.subscribe(name, function)
+        if name in _HOOKS:
+            return lambda function: self.subscribe(name, function)
+        from wristwake.extras import provide
+
+        unload("extras")
+        return provide(self, name)  # type: ignore[arg-type]
 
     def subscribe(self, hook: str, function: "Callback", owner: object = None) -> "Callback":
-        self._hooks[hook] = self._hooks.get(hook, ()) + ((function if owner is None else owner, function),)
+        if hook in ("on_press", "on_alarm"):
+            getattr(self, "buttons" if hook == "on_press" else "alarms")  # which calls it
+        self.hooks[hook] = self.hooks.get(hook, ()) + ((function if owner is None else owner, function),)
         return function
 
     # Subscribes each method of the service that is named after a hook.
     def add_service(self, service: object) -> None:
-        for hook in self._hooks:
+        for hook in self.hooks:
             if hasattr(service, hook):
                 self.subscribe(hook, getattr(service, hook), service)
 
     # Takes a service or a single function.
     def remove_service(self, service: object) -> None:
-        for hook, entries in self._hooks.items():
-            self._hooks[hook] = tuple(entry for entry in entries if entry[0] != service)
-
-    # Returns the entries that it had, to be put back later.
-    def swap_hook(self, hook: str, entries: "Entries") -> "Entries":
-        before, self._hooks[hook] = self._hooks[hook], entries
-        return before
+        for hook, entries in self.hooks.items():
+            self.hooks[hook] = tuple(entry for entry in entries if entry[0] != service)
 
     # Calls a hook's functions with no, one or two arguments. `*arguments` would allocate.
     def notify(self, hook: str, first: object = ..., second: object = ...) -> None:
-        for _, function in self._hooks[hook]:
+        for _, function in self.hooks[hook]:
             try:
                 if second is not ...:
                     function(first, second)
@@ -86,5 +92,9 @@ class Hooks:
                 text = io.StringIO()
                 sys.print_exception(error, text)  # type: ignore[attr-defined]
                 self.last_trace = text.getvalue()[-_TRACEBACK_CHARACTERS:]
+                if name in ("callback", "sensor"):
+                    from wristwake.bugs import show_and_keep
+
+                    show_and_keep(text.getvalue())
             except MemoryError:
                 pass

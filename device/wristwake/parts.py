@@ -33,7 +33,8 @@ def start(watch: "Watch", face: "Face | None") -> None:
     watch.parts, watch.kept, watch.model_state = {}, (), (0, "")
     watch.scheduler = watch.journal = watch.recorder = None
     watch.follower = None, None, None
-    watch.clock = Clock(board)
+    watch.loses_nothing = False
+    watch.clock = Clock(board, _zone_of_system_clock())
     watch.screen = Screen(watch, face)
     watch.link = Link(watch)
     watch.add_service(watch.link)
@@ -53,15 +54,27 @@ def start(watch: "Watch", face: "Face | None") -> None:
 
 # False if the wearer asks for the REPL.
 def may_run(watch: "Watch") -> bool:
+    watch.loses_nothing = watch.imu.can_doze and not _has_program(watch)
     if machine.reset_cause() == machine.DEEPSLEEP_RESET:
-        if machine.wake_reason() == machine.EXT1_WAKE:
-            watch.light()  # the press that ended the deep sleep
+        # A look that began with the pick-up is over before the detector has started, so the pick-up counts as one.
+        reason = machine.wake_reason()
+        if reason != machine.TIMER_WAKE and (reason != machine.EXT0_WAKE or watch.configure_glance()):
+            watch.light()
     elif watch.board.buttons:
         from wristwake.startup import repl_wanted
 
         unload("startup")
         return not repl_wanted(watch)
     return True
+
+
+# Whether the loop calls any code but Wristwake's own. Only such code can have variables that a deep sleep would lose.
+def _has_program(watch: "Watch") -> bool:
+    link = watch.link
+    called: list[object] = [watch, watch.screen.face] + link.carriers + link.listeners  # type: ignore[operator]
+    called += [entry[0] for entries in watch.hooks.values() for entry in entries]
+    homes = [getattr(type(each), "__module__", "") for each in called if each is not None]
+    return bool(watch.kept or link.commands or [home for home in homes if not home.startswith("wristwake.")])
 
 
 def apply_settings(watch: "Watch") -> None:
@@ -80,13 +93,14 @@ def apply_settings(watch: "Watch") -> None:
         if CONTEXT in watch.parts:
             watch.parts[CONTEXT].restart()
     watch.quiet_minutes = quiet_minutes(settings["quiet_hours"])
+    watch.clock.set_system_clock()
     watch.configure_glance()
     watch.screen.apply_settings()
     watch.notify("on_settings")
 
 
 # `watch.context` or `watch.sensing`. A part that a program has asked for stays, whatever the settings say.
-def provide(watch: "Watch", name: str) -> object:
+def keep_part(watch: "Watch", name: str) -> object:
     kind = CONTEXT if name == "context" else SENSING
     watch.kept += (kind,)
     if kind not in watch.parts:
@@ -105,6 +119,14 @@ def offer_table(watch: "Watch", kind: int, table: bytes) -> None:
 
         unload("context_parts")
         (context_parts.make if kind in _wanted(watch) else context_parts.check)(watch, kind, table)
+
+
+def _zone_of_system_clock() -> int:
+    try:
+        with open(DATA_FOLDER + "/clock-zone") as file:
+            return int(file.read())
+    except (OSError, ValueError):
+        return 0
 
 
 def _resume_plan(watch: "Watch") -> None:

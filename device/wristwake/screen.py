@@ -1,6 +1,6 @@
 """Keeps the panel and its backlight in step with what the watch wants shown."""
 
-from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
+from time import ticks_add, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.unload import unload
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     Face: TypeAlias = Callable[[Watch, Canvas, bool], object]
 
 _PROMPT_MS = const(20)
+_NEVER_MS = const(60_000)
 
 
 class Screen:
@@ -24,6 +25,7 @@ class Screen:
 
     def __init__(self, watch: "Watch", face: "Face | None") -> None:
         self.lit = self._prepared = False
+        self._due_ms = 0
         self.set_message(None, 0)
         self.needs_cpu = False  # the backlight is dimmed in a way that light sleep would stop
         self.powered = True  # the panel may be awake
@@ -37,7 +39,7 @@ class Screen:
                 from wristwake.face import ClockFace
 
                 face = ClockFace()
-        self._face: Face = face  # type: ignore[assignment]
+        self.face: Face = face  # type: ignore[assignment]
 
     def apply_settings(self) -> None:
         if self._board.panel:
@@ -54,6 +56,10 @@ class Screen:
     def set_message(self, text: "str | None", duration_ms: int) -> None:
         self.message, self._message_ms, self._message_at_ms = text, duration_ms, ticks_ms()
 
+    # How long until the clock's next second, when the face is due to be drawn again. In the dark, never.
+    def due_in_ms(self) -> int:
+        return ticks_diff(self._due_ms, ticks_ms()) if self.lit else _NEVER_MS
+
     # A look may be coming. A panel that is slow to wake starts now, dark; the second update() after puts it to sleep.
     def prepare(self) -> None:
         panel = self._board.panel
@@ -69,6 +75,9 @@ class Screen:
                 self.message = None
             else:
                 wanted = True
+        if wanted:
+            now_ms = ticks_ms()
+            self._due_ms = ticks_add(now_ms, 1000 - ticks_diff(now_ms, self._watch.clock.minute_at_ms) % 1000)
         if self._prepared:
             self._prepared = False
             if not wanted:
@@ -95,7 +104,7 @@ class Screen:
             self.canvas.clear()
         try:
             if self.message is None:
-                self._face(self._watch, self.canvas, blank)
+                self.face(self._watch, self.canvas, blank)
             elif blank:
                 from wristwake.message import draw_message
 

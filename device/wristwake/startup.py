@@ -6,6 +6,7 @@ import esp32
 import machine
 
 from shared_spec.portable import TYPE_CHECKING, const
+from wristwake.drivers.chip import DOWN
 from wristwake.stages import attempt, persist
 from wristwake.unload import unload
 
@@ -46,7 +47,7 @@ def repl_wanted(watch: "Watch") -> bool:
     released = False  # the press that switched the board on does not count
     for _ in range(_OFFER_MS // _POLL_MS):
         try:
-            pressed = any(not line.value() and board.is_press(line) for line in board.buttons)
+            pressed = any(not line.value() and board.is_press(line) == DOWN for line in board.buttons)
         except OSError:
             pressed = False
         if pressed and released:

@@ -8,6 +8,7 @@ from shared_spec.frame import COUNT_MASK
 from shared_spec.model_file import GLANCE
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.boards import open_board
+from wristwake.drivers.chip import LONG
 from wristwake.drivers.imu import OVERFLOWED
 from wristwake.hooks import Hooks
 from wristwake.kernels.detector import judge
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 
     from machine import Pin
 
+    from wristwake.alarms import Alarms
     from wristwake.boards.board import Board
+    from wristwake.buttons import Buttons
     from wristwake.clock import Clock
     from wristwake.drivers.imu import Imu
     from wristwake.glance import Glance
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
 _AWAKE_MS = const(30_000)
 _POLL_MS = const(20)  # while awake
 _PRESS_SERIES_MS = const(800)  # between presses that count as in a row
+_LONG_PRESS_MS = const(1000)
 _TEND_SAMPLES = const(25)  # three times as many while idle
 _LATE_TEND_MS = const(1200)
 _BACKLOG_SAMPLES = const(12)  # no full read gives fewer
@@ -59,6 +63,7 @@ class Watch(Hooks):
     journal: "Journal | None"
     kept: "tuple[int, ...]"  # the kinds that a program has asked for
     link: "Link"
+    loses_nothing: bool  # by a deep sleep
     model_state: "tuple[int, str]"  # the number of the model in force, and why another was passed over
     parts: "dict[int, Any]"  # the learned parts that are loaded, by their kind in a model file
     problem: "str | None"
@@ -69,6 +74,11 @@ class Watch(Hooks):
     screen: "Screen"
     settings: "Settings"
 
+    # Made by extras.py when a program first asks
+    alarms: "Alarms"
+    buttons: "Buttons"
+    memory: "dict[str, object]"
+
     # No properties here or in the sensors' drivers: one makes every attribute store several times as slow.
     # No defaults on the class either: the first store of a new attribute can allocate.
     def __init__(self, board: "Board | None" = None, face: "Face | None" = None) -> None:
@@ -77,20 +87,12 @@ class Watch(Hooks):
         self.battery_percent, self.usb_powered = -1, False
         self.board = board = board or open_board()
         self._watchdog = board.watchdog_ms and machine.WDT(timeout=board.watchdog_ms)  # 0: another's to run
-        self._has_slept = False
+        self._has_slept = self._darkened = False
         self._awake_ms = _AWAKE_MS
         self._tended_at_ms = ticks_ms()
         self._passes = self._loop()
         _parts().start(self, face)
         self.settings.on_change = lambda: _parts().apply_settings(self)  # made here, or it would keep parts.py loaded
-
-    # Unlike a property, this costs the other attributes nothing.
-    def __getattr__(self, name: str) -> "Any":
-        if name not in ("context", "sensing"):
-            return super().__getattr__(name)
-        part = _parts().provide(self, name)
-        setattr(self, name, part)
-        return part
 
     # Raises ModelError, and keeps the table in use, if the new one is not valid. A part that is off only checks it.
     # None frees the table in use, to make room: another must follow before the loop runs again.
@@ -142,6 +144,7 @@ class Watch(Hooks):
     def step(self) -> None:
         if self.link.busy:
             self.link.poll()
+        self._tend_if_due()
         for _ in self._passes:
             return
         self._passes = self._loop()  # Ctrl-C ended the last one
@@ -153,12 +156,13 @@ class Watch(Hooks):
                 if self.link.wait(_POLL_MS):
                     self.stay_awake()
             elif self._has_slept:
-                machine.lightsleep(self.imu.sleep_ms)
+                machine.lightsleep(max(min(self.imu.sleep_ms, self.screen.due_in_ms()), 1))
             else:
                 from wristwake.stages import attempt
 
                 unload("stages")
                 self._has_slept = attempt(self.board, "sleep", machine.lightsleep, self.imu.sleep_ms)
+            self._tend_if_due()
         except Exception as error:
             self._note_error(error)
 
@@ -175,6 +179,7 @@ class Watch(Hooks):
         self.screen.update(True)
 
     def darken(self) -> None:
+        self._darkened = True
         self.glance.darken()
         self.show_message(None)
 
@@ -187,14 +192,15 @@ class Watch(Hooks):
         self.battery_percent = self.board.battery_percent()
         return self.battery_percent
 
-    # Does not return: the watch boots again when it is picked up or its button is pressed.
+    # Does not return: the watch boots again when it is picked up, its button is pressed or an alarm is due.
     def deep_sleep(self) -> None:
         from wristwake.deep_sleep import enter
 
         enter(self)
 
     def may_deep_sleep(self) -> bool:
-        return self.is_idle() and not (self.recorder or self.link.radio or "sleep" in self.board.left_out)
+        allowed = self.loses_nothing or self.settings["deep_sleep"] == "always"
+        return allowed and self.is_idle() and not (self.recorder or self.link.radio or "sleep" in self.board.left_out)
 
     # Whether nothing is lit, plugged in or talking.
     def is_idle(self) -> bool:
@@ -211,9 +217,9 @@ class Watch(Hooks):
         self.notify("on_gap", samples)
 
     # A generator, because a local costs a fifth of an attribute, and resuming half of a call.
-    # Given `lightsleep`, it sleeps by itself, and yields only while something keeps the watch awake.
+    # Given `lightsleep`, it sleeps by itself, and yields only while the watch is lit or kept awake.
     def _loop(self, lightsleep: "Callable[[int], None] | None" = None) -> "Iterator[None]":
-        imu, glance, hooks, buttons = self.imu, self.glance, self._hooks, self.board.buttons
+        imu, glance, hooks, buttons = self.imu, self.glance, self.hooks, self.board.buttons
         read, samples, state, features = imu.read, imu.samples, glance.state, glance.features
         window, gather, follow = self.follower
         decide, screen = judge, self.screen
@@ -251,17 +257,18 @@ class Watch(Hooks):
             try:
                 for line in buttons:
                     if not line.value():
-                        held = self._press(line, held)
+                        held = self._sense(line, held)
                         break
                 else:
-                    held = 0
+                    if held:
+                        held = self._sense(None, held)
                 if total >= self._tend_at:
                     self._tend()
                     window, gather, follow = self.follower
             except Exception as error:
                 self._note_error(error)
             backlog = 0
-            if lightsleep and not (self._awake_ms or screen.needs_cpu):
+            if lightsleep and not (self._awake_ms or screen.lit):
                 lightsleep(imu.sleep_ms)
             else:
                 yield
@@ -280,20 +287,37 @@ class Watch(Hooks):
             self.link.emit("lower")
             self.notify("on_lower", event == TIMED_OUT)
 
-    # Returns whether the button is now held.
-    def _press(self, line: "Pin", held: int) -> int:
-        if not self.board.is_press(line):
-            self._tend_at = 0  # the power chip has other news
-            return 0
-        self.stay_awake()
-        if not held:
+    # `line` is a button's that is low, or None. `before` and the result say what it is doing: 0, DOWN or LONG.
+    def _sense(self, line: "Pin | None", before: int) -> int:
+        now = self.board.is_press(line) if line else 0
+        if now:
+            self.stay_awake()
             now_ms = ticks_ms()
-            in_a_row = 0 <= ticks_diff(now_ms, self._pressed_at_ms) < _PRESS_SERIES_MS
-            self._presses = self._presses + 1 if in_a_row else 1
-            self._pressed_at_ms = now_ms
-            self.notify("on_button", self._presses)  # first, so that it can tell whether the screen was dark
+            since_ms = ticks_diff(now_ms, self._pressed_at_ms)
+            if not before:
+                self._presses = self._presses + 1 if 0 <= since_ms < _PRESS_SERIES_MS else 1
+                self._pressed_at_ms = now_ms
+            elif since_ms >= _LONG_PRESS_MS or before == LONG:
+                now = LONG
+        elif line:
+            self._tend_at = 0  # the power chip has other news
+        if now == before:
+            pass
+        elif self.hooks["on_press"] and not self.recorder:  # a recording is worked by the buttons
+            self.buttons.change(line, before, now, self._presses)
+        else:
+            if not before:
+                self.press(self._presses)
+            if now == LONG:
+                self.notify("on_hold")
+        return now
+
+    # What a press does unless a program takes it.
+    def press(self, presses: int) -> None:
+        self._darkened = False
+        self.notify("on_button", presses)  # first, so that it can tell whether the screen was dark
+        if not self._darkened:
             self.light()
-        return 1
 
     def _tend(self) -> None:
         now_ms = ticks_ms()
@@ -324,18 +348,24 @@ class Watch(Hooks):
                 self.read_battery()
         try:
             if screen.powered or self.glance.state[LIT_SAMPLES]:
+                self._tend_at += _TEND_SAMPLES // 5  # the clock's second comes first
                 screen.update(self.glance.lit)
             elif not self._awake_ms:
                 self._tend_at += 2 * _TEND_SAMPLES
         except Exception as error:  # a failing panel must not stop the rest
             self._note_error(error)
-        if self._hooks["on_second"]:
+        if self.hooks["on_second"]:
             self.notify("on_second")
         self._tend_at = self.sampler.plan_batch(self.sample_count, self._tend_at, self._awake_ms)
 
     # _tend falls due by the count of samples, so it needs a push when none come.
     def _tend_if_late(self) -> None:
         if ticks_diff(ticks_ms(), self._tended_at_ms) > _LATE_TEND_MS:
+            self._tend_at = 0
+
+    # While the screen is lit, _tend keeps time with the clock's seconds.
+    def _tend_if_due(self) -> None:
+        if self.screen.due_in_ms() <= 0:
             self._tend_at = 0
 
     def start_sensor(self) -> None:
@@ -350,12 +380,14 @@ class Watch(Hooks):
         self.fault("i2c" if isinstance(error, OSError) else "loop", error)
         self._tend_if_late()
 
-    def configure_glance(self) -> None:
+    # Returns whether a look may light the screen.
+    def configure_glance(self) -> bool:
         minute = self.clock.local_minute()
         first, end = self.quiet_minutes
         quiet = minute >= 0 and (minute - first) % 1440 < (end - first) % 1440
         enabled = self.calibrated and not quiet and not (self.recorder and self.recorder.cueing)
         self.glance.configure(self.settings["sensitivity"], 1000 * self.settings["timeout_s"], enabled)
+        return enabled
 
 
 def _parts() -> "Any":

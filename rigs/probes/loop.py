@@ -114,6 +114,7 @@ def marked_batches(board, motion, batch, by_part, short_json):
     def begin():
         _unwatch(getattr(watch, short["_watchdog"]), "feed")
         _unwatch(getattr(watch.link.carrier, short["_poller"]), "ipoll")
+        _unwatch(getattr(watch.clock, short["_system"]), "datetime")
         for line in watch.board.buttons:
             _unwatch(line, "value")
         divider = getattr(watch.board, short["_battery"])

@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -69,3 +70,35 @@ def test_setting_a_silent_clock_chip_sets_the_esp32s(started):
     watch.clock.set(NOW)
     sim.run_steps(watch, 3)
     assert watch.clock.unix_s() == pytest.approx(NOW + 3, abs=2) and "ESP32 clock" in watch.board.chips()
+
+
+@pytest.mark.parametrize("board", ["t-watch-s3", "waveshare-s3-1.28"])
+def test_the_time_and_localtime_are_right_from_a_programs_first_line(started, board):
+    main = b"import time\nfrom wristwake.watch import Watch\nnow, wall = Watch().clock.unix_s(), time.localtime()"
+    sim, watch = started(board, settings={"utc_offset_min": -300}, files={"/main.py": main})
+    watch.clock.set(NOW)
+    if sim.hardware.rtc:
+        sim.cpu.set_seconds(0)  # as a loss of power leaves it
+    found = sim.run_main(3)
+    assert found["now"] == pytest.approx(NOW + 1, abs=2) and found["wall"][:5] == (2028, 2, 29, 18, 59)
+
+
+@pytest.mark.parametrize(
+    ("board", "brightness"), [("t-watch-s3", 60), ("waveshare-s3-1.28", 60), ("m5stickc-plus2", 100)]
+)
+def test_a_face_is_drawn_as_each_second_begins(started, board, brightness):
+    drawn = []
+
+    def face(watch, canvas, blank):
+        drawn.append((watch.clock.second(), sim.time_s))
+        canvas.line(f"{drawn[-1][0]} s", 50)
+
+    sim, watch = started(board, face, settings={"timeout_s": 60, "brightness": brightness})
+    watch.clock.set(NOW + 20)
+    sim.run_steps(watch, 0.3)
+    watch.allow_sleep()
+    watch.light()
+    sim.run_steps(watch, 20)
+    seconds, times_s = zip(*drawn[-18:], strict=True)
+    assert [(second - seconds[0]) % 60 for second in seconds] == list(range(18)) and not watch.faults
+    assert [later - earlier for earlier, later in pairwise(times_s)] == pytest.approx([1] * 17, abs=0.05)

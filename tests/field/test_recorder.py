@@ -68,7 +68,7 @@ def test_the_log_holds_exactly_what_the_sensor_gave(joined, tmp_path):
 
 @pytest.mark.parametrize("suddenly", [False, True])
 def test_a_full_flash_ends_the_log_cleanly(virtual_watch, tmp_path, suddenly):
-    virtual = virtual_watch(speed=0, pixels=False, flash_bytes=1 << 20)
+    virtual = virtual_watch(speed=0, pixels=False, flash_bytes=5 << 18)
     with connect(virtual.port) as remote:
         load_plan(remote, [context_sequence("running", 3600)])
         if not suddenly:

@@ -145,7 +145,8 @@ def test_a_model_trained_on_a_table_schedules_its_sensors_at_its_own_interval(st
 
 @pytest.mark.parametrize(("board", "within_s"), [("t-watch-s3", 62), ("m5stickc-plus", 3)])
 def test_off_the_wrist_it_sleeps_deeply_and_catches_looks_once_picked_up(virtual_watch, board, within_s):
-    watch = virtual_watch(board, speed=0, usb_power=False, settings={"deep_sleep_min": 2})
+    asked = {"deep_sleep": "always"} if within_s > 3 else {}
+    watch = virtual_watch(board, speed=0, usb_power=False, settings={"deep_sleep_min": 2} | asked)
     wearer = Wearer(1)
     watch.play(wearer.activity("walking", 20))
     watch.play(on_a_table(115))
@@ -161,7 +162,9 @@ def test_off_the_wrist_it_sleeps_deeply_and_catches_looks_once_picked_up(virtual
 @pytest.mark.parametrize("reason", ["worn", "turned off", "plugged in", "stirring"])
 def test_it_stays_up(simulation, reason):
     sim = simulation(
-        "t-watch-s3", settings={"deep_sleep_min": int(reason != "turned off")}, usb_power=reason == "plugged in"
+        "t-watch-s3",
+        settings={"deep_sleep": "always", "deep_sleep_min": int(reason != "turned off")},
+        usb_power=reason == "plugged in",
     )
     watch = sim.load("wristwake.watch").Watch()
     watch.install_table(CONTEXT, always("asleep" if reason == "worn" else "off-wrist"))

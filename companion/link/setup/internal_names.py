@@ -14,8 +14,9 @@ locate low_power make_spectrum make_state may_deep_sleep may_pair may_run may_sl
 on_failure only_candidate outbound pack_record packed paired parse_table passkey path_of persist pieces place_of
 places_in places_of plan_batch prepare provide put_begin put_chunk quiet_minutes radio_has_started rate_mhz
 read_charger read_into read_time record_samples remember renewed_ms reopen repl_wanted review sample_now set_awake
-set_axes set_message set_prices settled shipped_table silence specs start_sensor swap_hook take_logs tell_host
+set_axes set_message set_prices settled shipped_table silence specs start_sensor take_logs tell_host
 tend_soon told_events turn_axes turning unread unsent wait_for_pickup wakes_on_motion write_all write_time
+due_in_ms keep_part loses_nothing minute_at_ms note_zone set_chip set_system_clock
 """
 
 INTERNAL_NAMES = frozenset(_LISTED.split())

@@ -16,9 +16,21 @@ from companion.link.setup.internal_names import INTERNAL_NAMES
 
 _PRIVATE = re.compile(r"_[A-Za-z]\w*")
 # The manual shows these, so a program may pass their arguments by name.
-_DOCUMENTED = ("boards", "canvas", "clock", "context", "glance", "guest", "hooks", "sensing", "settings", "watch")
+_DOCUMENTED = (
+    "alarms",
+    "boards",
+    "canvas",
+    "clock",
+    "context",
+    "glance",
+    "guest",
+    "hooks",
+    "sensing",
+    "settings",
+    "watch",
+)
 DOCUMENTED_MODULES = {"wristwake." + name for name in _DOCUMENTED}
-_DOCUMENTED_ELSEWHERE = {"set_gyro", "blit"}
+_DOCUMENTED_ELSEWHERE = {"set_gyro", "vibrate", "blit"}
 
 _Place = tuple[int, int]  # a line, and a column in bytes
 

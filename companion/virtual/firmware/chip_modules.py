@@ -111,7 +111,7 @@ class RTC(Peripheral):
 
     def datetime(self, date: "Any" = None) -> "Any":
         if date is not None:
-            return self.cpu.set_seconds(to_seconds((date[0], date[1], date[2], date[4], date[5], date[6])))
+            return self.cpu.set_seconds(to_seconds(date, 4))
         year, month, day, hour, minute, second, weekday, _ = fill_date(self.cpu.seconds(), [0] * 8)
         return year, month, day, weekday, hour, minute, second, 0
 

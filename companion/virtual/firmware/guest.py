@@ -166,6 +166,7 @@ class Guest:
             "lit": hardware.screen.lit,
             "brightness": hardware.screen.light,
             "lightings": hardware.screen.lightings,
+            "buzzes": len(hardware.buzzes),
             "asleep": hardware.asleep,
             "asleep_s": cpu.asleep_ms / 1000,
             "cpu_wakes": cpu.wakes,

@@ -6,10 +6,10 @@ from .axp import Axp2101
 from .boards.generic import CHIPS
 from .chip import Chip, Rules
 from .clock import NEVER_MS, Clock, Deadline
-from .gpio import Gpio
+from .gpio import FULL_DUTY, Gpio
 from .motion import Motion
 from .screen import Screen
-from .small_chips import Pcf8563, Touch
+from .small_chips import Drv2605, Pcf8563, Touch
 from .uart import Serial
 from .wiring import BOARDS, IMUS
 
@@ -52,6 +52,8 @@ class Hardware:
         self.rtc: "Any" = None
         self.touch: "Any" = None
         self._touch_rails = 0
+        self.buzzes: "list[list[int]]" = []  # when the motor or buzzer started and, once it has, stopped, in ms
+        self._haptics: "Drv2605 | None" = None
         self._pressed: "dict[str, bool]" = {name: False for name in wiring.buttons}
         self._connect_chips()
 
@@ -93,6 +95,8 @@ class Hardware:
                 self.rtc = chip
                 if isinstance(self.pmu, Axp2101):
                     chip.supplied = self.pmu.feeds_clock
+            elif isinstance(chip, Drv2605) and self.pmu:
+                self._haptics, chip.enabled, chip.on_change = chip, self.pmu.enables_haptics, self._note_buzz
             elif isinstance(chip, Touch):
                 self.touch, self._touch_rails = chip, rails
 
@@ -115,10 +119,23 @@ class Hardware:
             if self.gpio.pads[pin].output or self.gpio.pads[pin].signal:
                 self.drives(pin)
         self.screen.update()
+        self._note_buzz()
         if self.touch and self.touch.asleep and not self.touch_running():
             self.touch.reset()
         if not self.stopped and not self.off and not self.has_power():
             self.stop("off")
+
+    def _note_buzz(self) -> None:
+        wiring, pads = self.board, self.gpio.pads
+        if wiring.buzzer >= 0:
+            on = 0 < (pads[wiring.buzzer].pwm_duty or 0) < FULL_DUTY  # a steady level is silent
+        else:
+            on = bool(pads[wiring.motor].duty() if wiring.motor >= 0 else self._haptics and self._haptics.drives())
+        was_on = bool(self.buzzes) and len(self.buzzes[-1]) == 1
+        if on and not was_on:
+            self.buzzes.append([self.clock.ms])
+        elif was_on and not on:
+            self.buzzes[-1].append(self.clock.ms)
 
     def has_power(self) -> bool:
         if self.pmu:
@@ -163,14 +180,17 @@ class Hardware:
     def press(self, button: "str | None" = None, duration_ms: int = 100) -> None:
         """Without a name, the button that a wearer would press."""
         name = button or ("a" if "a" in self._pressed else "power" if "power" in self._pressed else "boot")
-        through_pmu = self.board.buttons[name] is None
+        pmu = self.pmu if self.board.buttons[name] is None else None
+        long = pmu and duration_ms >= pmu.long_press_ms()
         self._pressed[name] = True
 
         def release() -> None:
             self._pressed[name] = False
-            if through_pmu and self.pmu and duration_ms < 1500:
-                self.pmu.press_key()
+            if pmu and not long:
+                pmu.press_key()
 
+        if pmu and long:
+            self.clock.at(self.clock.ms + pmu.long_press_ms(), lambda: pmu.press_key(True))
         self.clock.at(self.clock.ms + duration_ms, release)
 
     def switched_on(self) -> bool:

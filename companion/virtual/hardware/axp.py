@@ -23,7 +23,8 @@ class Axp(Chip):
     rails_register = 0x12
     cpu_rail = (0x12, 0)
     interrupts: "tuple[tuple[int, int], ...]" = ()  # enable and status registers
-    short_press = (2, 0x02)  # index in `interrupts`, and bit
+    short_press = (2, 0x02)  # index in `interrupts`, and bit; a long press has the bit below
+    key_register = 0x36
     advised_ma = 2000  # where the board's maker advises less than 1C
     cell_full_mv = 4200
     charge_low_bits = 4  # of the measured current
@@ -69,8 +70,15 @@ class Axp(Chip):
         enable, status = self.interrupts[index]
         self.registers[status] |= self.registers[enable] & bit
 
-    def press_key(self) -> None:
-        self._raise(self.short_press[0], self.short_press[1])
+    def long_press_ms(self) -> int:
+        return 1000 + 500 * (self.registers[self.key_register] >> 4 & 3)
+
+    def press_key(self, long: bool = False) -> None:
+        self._raise(self.short_press[0], self.short_press[1] >> long)
+
+    def enables_haptics(self) -> bool:
+        """On the T-Watch 2020 V2, GPIO0 as a high output."""
+        return self.registers[0x90] & 7 == 1
 
     def set_usb_power(self, present: bool) -> None:
         if present != self.usb_power:
@@ -161,6 +169,7 @@ class Axp2101(Axp):
     cpu_rail = (0x80, 0x01)
     interrupts = tuple((_FIRST_ENABLE + index, 0x48 + index) for index in range(3))
     short_press = (1, 0x08)
+    key_register = 0x27
     advised_ma = 130
     cell_full_mv = 4350
 
@@ -171,6 +180,9 @@ class Axp2101(Axp):
     def _rails_too_low(self) -> int:
         registers = self.registers
         return (registers[0x92] < 0x17) | (registers[0x93] < 0x14) << 1 | (registers[0x94] < 0x17) << 2
+
+    def enables_haptics(self) -> bool:
+        return self.rails_on(0x20) and self.registers[0x97] >= 0x08  # BLDO2, at the 1.3 V that reads as high
 
     def feeds_clock(self) -> bool:
         if self.rails_on(0x01) if self.clock_on_aldo1 else self.registers[0x18] & 0x04:

@@ -12,13 +12,13 @@ def _days_in(year: int, month: int) -> int:
     return _MONTH_DAYS[month - 1] + (month == 2 and year % 4 == 0)
 
 
-def to_seconds(date: "Sequence[int]") -> int:
-    """`date` starts with year, month, day, hour, minute and second."""
+def to_seconds(date: "Sequence[int]", hour_at: int = 3) -> int:
+    """`date` starts with year, month and day, and has hour, minute and second from `hour_at`."""
     years = date[0] - 2000
     days = years * 365 + (years + 3) // 4 + date[2] - 1
     for month in range(1, date[1]):
         days += _days_in(date[0], month)
-    return ((days * 24 + date[3]) * 60 + date[4]) * 60 + date[5]
+    return ((days * 24 + date[hour_at]) * 60 + date[hour_at + 1]) * 60 + date[hour_at + 2]
 
 
 def fill_date(seconds: int, date: "list[int]") -> "list[int]":

@@ -1,6 +1,6 @@
-"""The clock chip, and the chips that the watch only puts to sleep.
+"""The clock chip, the haptic driver, and the touch chips that the watch only puts to sleep.
 
-Follows NXP's PCF8563 datasheet, and SensorLib's `TouchDrvFT6X36` and `TouchDrvCST816`.
+Follows NXP's PCF8563 datasheet, and SensorLib's `HapticDriver_DRV2605`, `TouchDrvFT6X36` and `TouchDrvCST816`.
 """
 
 from shared_spec.portable import TYPE_CHECKING, const
@@ -105,5 +105,19 @@ class Cst816(Touch):
 
 
 class Drv2605(Chip):
+    """With its enable pin low it still acknowledges, but takes nothing in. Only real-time playback is modelled."""
+
     name = "DRV2605"
-    reset_values = {0x00: 0xE0, 0x01: 0x40}
+    reset_values = {0x00: 0xE0, 0x01: 0x40, 0x1A: 0x36, 0x1D: 0xA0}
+    enabled: "Callable[[], bool]"
+    on_change: "Callable[[], None]"
+
+    def drives(self) -> bool:
+        return self.enabled() and self.registers[0x01] == 0x05 and 0 < self.registers[0x02] < 0x80
+
+    def write_register(self, register: int, value: int) -> None:
+        if not self.enabled():
+            self.broken("written to while its enable pin was low")
+            return
+        self.registers[register] = value
+        self.on_change()

@@ -1,6 +1,7 @@
 """The parts of a watch, as a board's wiring fills them in. A part that it lacks stays None."""
 
 from shared_spec.portable import TYPE_CHECKING
+from wristwake.drivers.chip import DOWN
 
 if TYPE_CHECKING:
     from typing import Any
@@ -28,6 +29,7 @@ class Board:
     rtc: "Any" = None
     buttons: "tuple[Pin, ...]" = ()  # low when pressed
     button_numbers: "tuple[int, ...]" = ()
+    motor: "tuple[str, int]"  # if it has one: "motor" or "buzzer" and its pin, or "drv2605" and its address
     _key: "Pin" = None
     _battery: "ADC" = None
     _battery_ratio: int
@@ -38,9 +40,9 @@ class Board:
         self.left_out = left_out  # each stage of start-up that failed, and why
         self.watchdog_ms = 1_000_000_000  # it cannot be stopped, and must not reboot the board under mpremote
 
-    # Whether this low line means a press. The power chip's may be shared with the sensor.
-    def is_press(self, line: "Pin") -> bool:
-        return self.power.key_pressed() if self.power and line is self._key else True
+    # What this low line means: DOWN, LONG, or 0, since the power chip's may be shared with the sensor.
+    def is_press(self, line: "Pin") -> int:
+        return self.power.key_pressed() if self.power and line is self._key else DOWN
 
     def battery_mv(self) -> int:
         if self.power:

@@ -37,3 +37,4 @@ def wire(board: Wiring) -> None:
     board.rtc = board.start("clock", Pcf8563, i2c)
     board.add_imu(Mpu6886(i2c, shared_line=True))
     board.imu.use_interrupt()  # on the key's line
+    board.motor = "buzzer", 2

@@ -39,3 +39,4 @@ def wire(board: Wiring) -> None:
     board.panel = board.start("panel", St7789, sck=13, mosi=15, cs=5, dc=14, reset=12, glass=glass)
     board.rtc = board.start("clock", Pcf8563, i2c)
     board.add_imu(Mpu6886(i2c))
+    board.motor = "buzzer", 2

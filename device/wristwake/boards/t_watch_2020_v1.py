@@ -41,3 +41,4 @@ def wire(board: Wiring, backlight: int = 12, axes: str = "-x+y-z", rails: int = 
     board.add_imu(Bma423(i2c), interrupt=39)
     board.axes = axes
     board.rest_touch(sleep_ft6336, 23, 32, was_reset=not is_v1)
+    board.motor = "motor", 4

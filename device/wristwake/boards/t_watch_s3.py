@@ -40,3 +40,4 @@ def wire(board: Wiring) -> None:
     board.add_imu(Bma423(i2c), interrupt=14)
     board.axes = "+y+x-z"
     board.rest_touch(sleep_ft6336, 39, 40, was_reset=False)
+    board.motor = "drv2605", 0x5A

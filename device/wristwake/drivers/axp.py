@@ -1,7 +1,7 @@
 """What X-Powers' power chips share. They outlive a reset, so start-up sets all that the watch relies on."""
 
 from shared_spec.portable import TYPE_CHECKING
-from wristwake.drivers.chip import Chip
+from wristwake.drivers.chip import DOWN, LONG, Chip
 
 if TYPE_CHECKING:
     from machine import I2C
@@ -23,12 +23,12 @@ class Axp(Chip):
     def usb_powered(self) -> bool:
         return bool(self.read_byte(0x00) & self._usb_bits)
 
-    # True once for each short press of the power key.
-    def key_pressed(self) -> bool:
+    # Once for each press of the power key: DOWN as a short one ends, or LONG when it has lasted a second.
+    def key_pressed(self) -> int:
         events = self.read_byte(self._key_status)
         if events:
             self.write(self._key_status, events)
-        return bool(events & self._key_bit)
+        return LONG if events & self._key_bit >> 1 else DOWN if events & self._key_bit else 0
 
     def battery_mv(self) -> int:
         return (self.read_byte(0x78) << 4 | self.read_byte(0x79) & 15) * 11 // 10

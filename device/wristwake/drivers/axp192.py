@@ -25,7 +25,8 @@ class Axp192(Axp):
             b"\x32\x40\x40\x82\x80\x80"  # detect and measure the battery
             b"\x28\xff\xcc"  # backlight and panel at 3.0 V
             b"\x12\x4e\x08\x90\x07\x07"  # panel on; backlight, DCDC3, Grove's 5 V and microphone off
-            b"\x40\xff\x00\x41\xff\x00\x42\xff\x02\x43\xff\x00\x4a\xff\x00"  # interrupt on a short press
+            b"\x36\x30\x00"  # a long press takes a second
+            b"\x40\xff\x00\x41\xff\x00\x42\xff\x03\x43\xff\x00\x4a\xff\x00"  # interrupt on a press
             b"\x44\xff\xff\x45\xff\xff\x46\xff\xff\x47\xff\xff\x4d\xff\xff"
         )
         super().__init__(i2c, 0x34, 0x03, fields)

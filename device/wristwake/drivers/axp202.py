@@ -25,7 +25,8 @@ class Axp202(Axp):
             b"\x30\x03\x03"  # draw from USB with no limit
             b"\x32\x78\x48\x82\x80\x80"  # no charge light; detect and measure the battery
             b"\x27\x7f\x68\x28\xf0\xf0\x29\xff\x68"  # CPU, LDO2 and LDO3 at 3.3 V; other programs lower the first
-            b"\x40\xff\x00\x41\xff\x00\x42\xff\x02\x43\xff\x00\x44\xff\x00"  # interrupt on a short press
+            b"\x36\x30\x00"  # a long press takes a second
+            b"\x40\xff\x00\x41\xff\x00\x42\xff\x03\x43\xff\x00\x44\xff\x00"  # interrupt on a press
             b"\x48\xff\xff\x49\xff\xff\x4a\xff\xff\x4b\xff\xff\x4c\xff\xff"
         )
         super().__init__(i2c, 0x35, 0x41, fields)

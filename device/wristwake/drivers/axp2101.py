@@ -26,8 +26,9 @@ class Axp2101(Axp):
             b"\x18\x07\x06"  # charge both cells; no watchdog
             b"\x92\x1f\x1c\x93\x1f\x1c\x94\x1f\x1c"  # ALDO1 (early watches' clock), backlight and panel at 3.3 V
             b"\x90\xff\x05\x91\x01\x00\x80\x1e\x00"  # ALDO1 and panel on; LoRa, motor, speaker and GPS off
-            # Interrupt on a short press, and on USB power, because native USB does not survive light sleep.
-            b"\x40\xff\x00\x41\xff\x88\x42\xff\x00\x48\xff\xff\x49\xff\xff\x4a\xff\xff"
+            b"\x27\x30\x00"  # a long press takes a second
+            # Interrupt on a press, and on USB power, because native USB does not survive light sleep.
+            b"\x40\xff\x00\x41\xff\x8c\x42\xff\x00\x48\xff\xff\x49\xff\xff\x4a\xff\xff"
         )
         super().__init__(i2c, 0x34, 0x4A, fields)
 

@@ -1,9 +1,13 @@
 """Register access over I2C that allocates nothing."""
 
-from shared_spec.portable import TYPE_CHECKING
+from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
     from machine import I2C
+
+# What a button is doing, if not 0
+DOWN = const(1)
+LONG = const(2)
 
 
 class Chip:

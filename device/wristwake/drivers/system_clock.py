@@ -11,7 +11,3 @@ class SystemClock:
         year, month, day, _, hour, minute, second, _ = RTC().datetime()
         fields[:] = bytes((second, minute, hour, day, 0, month, year % 100))
         return year > 2000  # it starts in 1970 or 2000
-
-    def write_time(self, fields: bytearray) -> None:
-        second, minute, hour, day, _, month, year = fields
-        RTC().datetime((2000 + year, month, day, 0, hour, minute, second, 0))

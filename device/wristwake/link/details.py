@@ -97,6 +97,15 @@ def _registers(chip: "Any") -> "dict[str, str]":
     return {"%s at %02x" % (chip.name, chip.address): values}
 
 
+def _has_tracebacks(_: "Watch") -> bool:
+    in_use = "wristwake.bugs" in sys.modules
+    from wristwake.bugs import are_kept
+
+    if not in_use:
+        unload("bugs")
+    return are_kept()
+
+
 def _trace(watch: "Watch") -> bytes:
     return (watch.last_trace or "").encode()[-_TRACE_BYTES:]
 
@@ -112,4 +121,5 @@ SECTIONS = {
     b"registers of power": lambda watch: _registers(watch.board.power),
     b"registers of rtc": lambda watch: _registers(watch.board.rtc),
     b"trace": _trace,
+    b"has tracebacks": _has_tracebacks,
 }

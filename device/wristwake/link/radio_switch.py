@@ -1,4 +1,4 @@
-"""Opens and closes the radio for the wearer. Unloaded in between."""
+"""Opens and closes the radio for the wearer or their program. Unloaded in between."""
 
 import errno
 
@@ -12,15 +12,24 @@ if TYPE_CHECKING:
 
 def toggle(watch: "Watch") -> None:
     radio = watch.link.radio
-    if radio:
+    set_radio(watch, not (radio and radio.may_pair))
+
+
+# Opens a window in which a computer may pair, or closes any. Returns whether the radio is now on.
+def set_radio(watch: "Watch", on: bool) -> bool:
+    radio = watch.link.radio
+    if radio and not (on and radio.may_pair):
         radio.close()
-    if radio and radio.may_pair:
-        watch.show_message("Bluetooth off", 2)
-        return
     try:
-        watch.show_message("Bluetooth on\n" + BleCarrier(watch, True).name, 5)
+        if on:
+            watch.show_message("Bluetooth on\n" + (watch.link.radio or BleCarrier(watch, True)).name, 5)
+            return True
+        if radio:
+            watch.show_message("Bluetooth off", 2)
     except (OSError, MemoryError) as error:
         watch.fault("radio", error)
         short = not isinstance(error, OSError) or error.errno == errno.ENOMEM
         watch.show_message("No Bluetooth:\n" + ("too little memory" if short else "it did not start"), 5)
-        unload("link.ble", "link.once", "shared_spec.protocol")
+        unload("shared_spec.protocol")
+    unload("link.ble", "link.once")
+    return False

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from wristwake.link import Carrier, Link
 
 # The test's presses and looks must not reach the journal, the radio's switch or the maker's callbacks.
-_MUTED_HOOKS = ("on_button", "on_glance", "on_lower")
+_MUTED_HOOKS = ("on_button", "on_hold", "on_press", "on_glance", "on_lower")
 _UNPLUG_MS = const(30_000)
 _PROMPT_S = const(60)
 
@@ -38,7 +38,8 @@ class Trial:
         self._path = path
         self._sleeps = False
         self._save()
-        self._muted = {hook: watch.swap_hook(hook, ()) for hook in _MUTED_HOOKS}
+        self._muted = {hook: watch.hooks[hook] for hook in _MUTED_HOOKS}
+        watch.hooks.update({hook: () for hook in _MUTED_HOOKS})
         self._turns = self._run()
         link.trial = self
         watch.add_service(self)
@@ -47,8 +48,7 @@ class Trial:
     def end(self) -> None:
         self._link.trial = None
         self.watch.remove_service(self)
-        for hook, entries in self._muted.items():
-            self.watch.swap_hook(hook, entries)
+        self.watch.hooks.update(self._muted)
         self.watch.darken()
 
     def on_second(self) -> None:

@@ -29,6 +29,7 @@ class Generic:
     glass = (0, 0, 0, 0, 0)
     spi = (-1, -1)  # SCK, MOSI
     chip_select = data_command = panel_reset = backlight = touch_reset = hold_pin = -1
+    motor = buzzer = -1
     panel_rails = backlight_rails = unused_rails = 0
     battery_mah = 0
     battery_adc = (-1, 1)  # pin, divider

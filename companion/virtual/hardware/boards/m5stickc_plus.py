@@ -26,6 +26,7 @@ class StickCPlus(Generic):
     spi = (13, 15)
     chip_select, data_command, panel_reset = 5, 23, 18
     panel_rails, backlight_rails = 0x08, 0x04
+    buzzer = 2
     battery_mah = 120
 
 

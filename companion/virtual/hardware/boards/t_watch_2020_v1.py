@@ -32,6 +32,7 @@ class TWatch2020V1(Generic):
     spi = (18, 19)
     chip_select, data_command, backlight = 5, 27, 12
     panel_rails, backlight_rails, unused_rails = 0x04, 0x04, 0x40
+    motor = 4
     battery_mah = 350
 
 

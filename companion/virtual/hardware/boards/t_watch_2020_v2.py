@@ -16,7 +16,7 @@ class TWatch2020V2(TWatch2020V1):
     axes = "+y +x -z"
     # EXTEN, among the touch chip's rails here, is its reset line.
     others: "Any" = ((Pcf8563, 0x51, (21, 22), 0), (Drv2605, 0x5A, (21, 22), 0), (Ft6336, 0x38, (23, 32), 0x41))
-    backlight = 25
+    backlight, motor = 25, -1
     panel_rails, unused_rails = 0x40, 0x08
 
 

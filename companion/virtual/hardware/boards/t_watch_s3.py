@@ -32,6 +32,7 @@ class TWatchS3(TWatch2020V1):
     spi = (18, 13)
     chip_select, data_command, backlight = 12, 38, 45
     panel_rails, backlight_rails, unused_rails = 0x04, 0x02, 0x28
+    motor = -1
     battery_mah = 470
 
 

@@ -1,0 +1,41 @@
+"""Makes what a Watch has only once a program asks for it. Unloaded between uses."""
+
+from shared_spec.portable import TYPE_CHECKING
+from wristwake.unload import unload
+
+if TYPE_CHECKING:
+    from wristwake.watch import Watch
+
+
+def provide(watch: "Watch", name: str) -> object:
+    extra: object
+    if name in ("context", "sensing"):
+        from wristwake.parts import keep_part
+
+        unload("parts")
+        extra = keep_part(watch, name)
+    elif name == "alarms":
+        from wristwake.alarms import Alarms
+
+        extra = Alarms(watch)
+    elif name == "buttons":
+        from wristwake.buttons import Buttons
+
+        extra = Buttons(watch)
+    elif name == "memory":
+        from wristwake.sleep_note import take
+
+        unload("sleep_note")
+        extra = take("memory") or {}
+    elif name == "vibrate":
+        from wristwake.drivers.motor import Motor
+
+        extra = Motor(watch.board).vibrate
+    elif name == "set_radio":
+        from wristwake.link.once import call_once
+
+        return lambda on: call_once("link.radio_switch", "set_radio", watch, on)
+    else:
+        raise AttributeError("the watch has no " + name)
+    setattr(watch, name, extra)
+    return extra
