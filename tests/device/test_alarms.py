@@ -77,7 +77,7 @@ def test_a_daily_alarm_rings_once_across_a_change_of_zone(started, change_min, a
 
 @pytest.mark.parametrize("when", [{}, {"at": "7"}, {"at": "24:00"}, {"in_s": -1}, {"at": "07:00", "in_s": 1}])
 def test_a_bad_alarm_is_refused(started, when):
-    with pytest.raises(ValueError, match="07:30|a week"):
+    with pytest.raises(ValueError, match=r"07:30|a week"):
         started()[1].alarms.set("wake", **when)
 
 
@@ -85,7 +85,7 @@ def test_a_bad_alarm_is_refused(started, when):
 def test_memory_that_would_be_lost_keeps_the_watch_running(started, value):
     sim, watch = started("m5stickc-plus")
     watch.memory["value"] = value
-    with pytest.raises(ValueError, match="watch.memory"):
+    with pytest.raises(ValueError, match=r"watch\.memory"):
         watch.deep_sleep()
     sim.run_steps(watch, 3)
     assert watch.sample_count > 50 and not watch.faults
