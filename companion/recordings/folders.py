@@ -83,6 +83,8 @@ def public_sets_at(folder: Path) -> tuple[Path, list[str]] | None:
     for name in sets:
         read = set(public_sets.files_of(root, name))
         others = (path for path in _listing(root / name) if path not in read and _suffix(path) in _READABLE)
-        strays += [path for path in others if not public_layouts.is_gyro_partner(path)]
+        strays += [
+            path for path in others if not public_layouts.is_gyro_partner(path) and path.name not in public_sets.LISTS
+        ]
     name_left_out(root, strays, "they are no part of the public wrist sets")
     return root, sets

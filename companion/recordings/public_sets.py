@@ -34,7 +34,7 @@ _SETS: dict[str, tuple[layouts.Reader, str, Callable[[Path], str]]] = {
     "gestures": (layouts.read_clips, "*.csv*", lambda path: path.name.split(".")[0]),
 }
 SET_NAMES = tuple(_SETS)
-LISTS = ("index.csv", "looks.csv", "steps.csv")
+LISTS = ("index.csv", "looks.csv", "steps.csv", "activity_key.txt")
 
 
 def load_public(folder: Path | str, sets: Iterable[str] | None = None) -> list[Recording]:

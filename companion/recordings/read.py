@@ -150,7 +150,8 @@ class _Reader:
 
     def _read(self, files: Files, containers: list[Path]) -> Iterator[Recording]:
         path = files.motion
-        if self.imports and opening.exists(path) and (copy := self.imports.get(repeats.origin_of(path))):
+        may_be_imported = self.imports and opening.exists(path) and not own.peek(path)
+        if may_be_imported and (copy := self.imports.get(repeats.origin_of(path))):
             warnings.warn(f"{path} is read as its import, {copy}, and counts once.", stacklevel=2)
             self.skipped += 1
         elif path.is_dir():

@@ -17,7 +17,7 @@ _COMPARED_SAMPLES = 500
 
 def origin_of(path: Path) -> str:
     """What an import remembers of the file that it came from, whatever options it was read with."""
-    with opened(path, "rb") as file:
+    with opened(path, "rb", whole=True) as file:
         return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()[:20]  # type: ignore[call-overload]
 
 

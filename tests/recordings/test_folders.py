@@ -11,6 +11,7 @@ import xlsxwriter
 
 from companion.errors import CompanionError
 from companion.labelling.server import LabelServer
+from companion.people import person_of
 from companion.recordings import store
 from companion.recordings.labels import without_inferred
 from companion.recordings.read import read_recording, read_recordings
@@ -185,3 +186,9 @@ def test_inferred_labels_are_not_scored():
     assert [look.scored for look in kept.looks] == [True, False]
     with pytest.raises(CompanionError, match="only a watch's journals"):
         without_inferred([journal])
+
+
+def test_files_that_name_nobody_are_one_person():
+    for number, name in enumerate("abc"):
+        put(f"{name}.csv", plain(number))
+    assert [person_of(each) for each in read_recordings(".")] == ["unnamed"] * 3

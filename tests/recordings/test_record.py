@@ -146,6 +146,17 @@ def test_ctrl_c_or_a_pulled_cable_loses_nothing(watch, tmp_path, ending):
         assert [look.scored for look in recording.looks] == [True, False]
 
 
+def test_a_second_recording_cannot_take_the_name_of_one_that_waits(watch, tmp_path):
+    class Waiting(Display):
+        def offer(self, sequence, number, count):
+            with pytest.raises(CompanionError, match="already exists"):
+                record(watch, tmp_path / "a.csv", [SHORT])
+            return "finish"
+
+    record(watch, tmp_path / "a.csv", [SHORT], display=Waiting())
+    assert not list(tmp_path.glob("a.*"))
+
+
 def test_the_files_are_whole_at_any_moment(watch, tmp_path):
     display = At("lower", 2, lambda: shutil.copytree(tmp_path / "live", tmp_path / "crashed"))
     whole = record(watch, tmp_path / "live/a.csv", [SHORT], display=display, wearer=Wearer(2))

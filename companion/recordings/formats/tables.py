@@ -5,6 +5,7 @@ label = table.find("label", "class")
 frame = table.read(numbers=table.numeric_names, texts=[label])
 """
 
+import math
 import os
 import re
 import warnings
@@ -139,7 +140,9 @@ def _unreadable(lines: pl.Series, written: pl.Series, parsed: pl.Series) -> Faul
 
 
 def _finite(frame: pl.DataFrame) -> pl.DataFrame:
-    odd = [column.name for column in frame if column.dtype.is_float() and not column.is_finite().all()]
+    odd = [column.name for column in frame if column.dtype.is_float() and not math.isfinite(column.sum())]
+    if not odd:
+        return frame
     return frame.with_columns(pl.when(pl.nth(i).is_finite()).then(pl.nth(i)) for i in map(frame.columns.index, odd))
 
 
