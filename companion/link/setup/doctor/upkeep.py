@@ -39,10 +39,12 @@ def _check_clock(unix_s: int | None) -> Check:
 
 def _check_hour(found: dict[str, Any], renewed: dict[str, Any]) -> Check:
     now_s = time.time()
-    shown_min, right_min = zones.shown_offset_min(found, now_s), zones.shown_offset_min(renewed, now_s)
-    if shown_min != right_min and zones.has_zone(found):
-        fix = "Its zone had changed the clocks since the last connection. That has now been put right."
-        return Check("hour", "warn", f"{abs(shown_min - right_min)} minutes out", fix)
+    right_min = zones.shown_offset_min(renewed, now_s)
+    if zones.has_zone(found):
+        due_min = zones.shown_offset_min(found | zones.renewed(found, now_s), now_s)
+        if error_min := abs(zones.shown_offset_min(found, now_s) - due_min):
+            outcome = "has now been put right" if right_min == due_min else "could not be saved; free some flash"
+            return Check("hour", "warn", f"{error_min} minutes out", f"Its zone changed the clocks. That {outcome}.")
     if right_min == zones.offset_min(now_s):
         return Check("hour", "ok", "as this computer's")
     if renewed.get("zone"):
