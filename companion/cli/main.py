@@ -1,6 +1,7 @@
 """The `companion` entry point."""
 
 import atexit
+import errno
 import gc
 import importlib
 import pkgutil
@@ -32,5 +33,6 @@ def main() -> None:
         sys.exit(1)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        tell(f"Error: {where}{error.strerror or error}. Check the path and its permissions.")
+        advice = "Free some space" if error.errno == errno.ENOSPC else "Check the path and its permissions"
+        tell(f"Error: {where}{error.strerror or error}. {advice}.")
         sys.exit(1)

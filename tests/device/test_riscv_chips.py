@@ -50,6 +50,24 @@ def test_it_stays_awake_for_a_usb_host_and_sleeps_once_that_has_gone(simulation,
     assert asleep_ms == [0] and sim.cpu.asleep_ms > 10_000
 
 
+@pytest.mark.parametrize(("button_pin", "woken_s"), [(0, 20), (10, 65)])
+def test_deep_sleep_ends_with_a_press_on_a_wake_pin_or_else_a_new_pose(simulation, chip, button_pin, woken_s):
+    main = b"""
+import machine
+from wristwake.watch import Watch
+watch = Watch()
+if machine.reset_cause() != machine.DEEPSLEEP_RESET:
+    watch.deep_sleep()
+watch.run()
+"""
+    sim = simulation("generic", chip=chip, settings={"button_pin": button_pin}, files={"/main.py": main})
+    sim.at(15, lambda: sim.hardware.press(None, 300))
+    sim.at(30, lambda: sim.play([[0, 700, 700]]))
+    watch = sim.run_main(woken_s)["watch"]
+    assert sim.cpu.resets.count("deepsleep") == 1 and 0 < watch.sample_count < 150 and not watch.faults
+    assert watch.screen.lit == (button_pin == 0)
+
+
 def test_install_needs_no_option_and_the_doctor_passes(virtual_watch, companion):
     most = {path: content for path, content in build_library("x64").items() if "/kernels/" not in path}
     virtual = virtual_watch("generic", chip="esp32-c3", imu="lsm6ds3tr-c", installed=False, speed=2, files=most)
