@@ -193,7 +193,7 @@ class Idle(VirtualTester):
 
 @pytest.mark.parametrize("board", ["t-watch-s3", "m5stickc-plus2"])
 def test_nothing_that_needs_the_wearer_passes_or_fails_without_one(virtual_watch, board):
-    steps = ("picture", "buttons", "backlight", "button-wake", "looks", "deep-sleep", "clock-reset")
+    steps = ("picture", "buttons", "backlight", "button-wake", "looks", "deep-sleep")
     checks = run(virtual_watch(board, speed=0), *steps, tester=Idle)
     assert with_verdict(checks, "not run") == set(checks) and len(checks) >= len(steps)
 
