@@ -314,6 +314,13 @@ def test_a_wrist_is_not_face_down_for_long(header, minutes):
     np.testing.assert_allclose(following_the_advice(path).accel_mg[: len(T)], TOTAL * 1000, atol=2)
 
 
+@pytest.mark.parametrize(("rest", "scenario"), [([0, 0, 1], ""), ([1, 0, 0], "on my side")])
+def test_a_look_taught_with_the_face_down_is_read_back(rest, scenario):
+    motion = np.where(((T >= 9) & (T < 13))[:, None], [0.3, -0.5, -0.8], rest) + USER
+    write_recording(Recording("", (motion * 1000).astype(np.int16), looks=[replace(LOOK, scenario=scenario)]), "a.csv")
+    assert len(read_recording("a.csv").looks) == 1
+
+
 def test_short_and_unusual_files_in_our_frame_are_read():
     with pytest.warns(UserWarning, match="mostly points down.*--axes="):
         read_recording(put({"down.csv": csv("t,x,y,z", T, -TOTAL)}))

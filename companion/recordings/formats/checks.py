@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ _LEAST_COUNTS_PER_G = 16
 # The share of its moving seconds that a wrist may spend face down, by how many of them there are. No stretch of the
 # public sets passes the last two; about one minute in a hundred passes the first.
 _FACE_DOWN_LIMITS = ((0.8, 45), (0.5, 450), (0.2, 900))
-_LYING = ("bed", "couch", "sofa", "lying", "sleep", "back")
+_LYING = ("bed", "couch", "sofa", "lying", "sleep", "back", "side")
 
 
 class NoGravityError(CompanionError):
@@ -123,16 +124,23 @@ def _check_gravity(path: Path, reading: Reading, columns: MotionColumns, given: 
 
 
 def looks_face_down(recording: Recording) -> bool:
-    """Someone on their back looks up at the face too, but then 12 o'clock is uppermost, and the arm rests face up."""
-    poses_mg = physics.look_poses_mg(recording)
+    """Whether the looks contradict the axes. Someone lying down looks up at the face, but rests the arm face up."""
+    upright = [look for look in recording.looks if not _is_lying(look.scenario)]
+    poses_mg = physics.look_poses_mg(replace(recording, looks=upright or recording.looks))
     if not len(poses_mg) or (poses_mg[:, 2] < -300).mean() < 0.9:
         return False
-    if np.median(poses_mg[:, 1]) < -300:
-        return True
-    scenarios = " ".join([look.scenario for look in recording.looks] + [span.name for span in recording.scenarios])
-    lying = any(word in scenarios.lower() for word in _LYING) or np.median(poses_mg[:, 1]) > 150
     always, _ = physics.facing(recording)
-    return bool(not lying and always.down > 2 * always.up and (len(poses_mg) > 1 or poses_mg[0, 1] < 0))
+    resting_down = always.down - sum(look.until_s - look.in_view_s for look in recording.looks) / always.seconds
+    if always.up > max(resting_down, 0) + 0.2:
+        return False
+    if not upright or (recording.scenarios and all(_is_lying(span.name) for span in recording.scenarios)):
+        return bool(resting_down > max(0.2, 2 * always.up))
+    y_mg = np.median(poses_mg[:, 1])  # on the back, 12 o'clock is uppermost
+    return bool(y_mg < -300 or (always.down > 2 * always.up and y_mg < (150 if len(poses_mg) > 1 else 0)))
+
+
+def _is_lying(scenario: str) -> bool:
+    return any(word in scenario.lower() for word in _LYING)
 
 
 def _check_axes(path: Path, reading: Reading, columns: MotionColumns) -> None:
