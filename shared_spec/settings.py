@@ -94,7 +94,7 @@ def allowed(name: str) -> str:
 
 def check(name: str, value: "Any") -> None:
     if name not in _RULES:
-        raise SettingError("no setting is called %r; there are %s" % (name, ", ".join(sorted(_RULES))))
+        raise SettingError("no setting is called %r, unless a program adds it with watch.add_setting()" % name)
     rule = _RULES[name]
     try:
         if type(value) is type(rule[0]):

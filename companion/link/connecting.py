@@ -10,6 +10,7 @@ from typing import Any
 from companion.errors import CompanionError
 from companion.link.remote import RemoteWatch, Virtual
 from companion.link.session import GREETING, LinkLost, Session
+from companion.link.tracebacks import last_line, own_place
 from companion.link.usb import SerialCarrier, find_port, open_port, virtual_board
 from shared_spec.protocol import MARK
 
@@ -109,6 +110,12 @@ def _restart_main(session: Session) -> None:
 
 
 def _not_running(port: str, printed: bytes) -> CompanionError:
-    errors = re.findall(r"^\w*Error\b.*", printed.decode(errors="replace"), re.MULTILINE)
-    what = f"main.py stops with {errors[-1].strip()!r}" if errors else "it does not start Wristwake"
-    return CompanionError(f"The board on {port} runs MicroPython, but {what}. Run `companion install`.")
+    _, stopped, traceback = printed.decode(errors="replace").rpartition("Traceback (most recent call last):")
+    if not stopped:
+        advice = "`companion install --keep-main` adds it, and leaves a main.py of your own as it is."
+        return CompanionError(f"The board on {port} runs MicroPython, but it does not start Wristwake. {advice}")
+    error, place = last_line(traceback), own_place(traceback) or "main.py"
+    advice = "Mend that line, and reset the watch."
+    if re.search("wristwake|shared_spec|incompatible .mpy", traceback):
+        advice = "Mend that line if it is yours. `companion install --keep-main` renews only Wristwake's own files."
+    return CompanionError(f"The board on {port} runs MicroPython, but {place} stops with {error!r}. {advice}")

@@ -47,6 +47,34 @@ def check(watch: "Watch", kind: int, table: bytes) -> None:
             watch.scheduler.use(None, interval)
 
 
+# Sets the policy aside while the radio is on, if all that it spares is a read of the battery or the thermometer.
+def make_room(watch: "Watch") -> None:
+    scheduler = watch.scheduler
+    if scheduler and scheduler.policy and SENSING not in watch.kept:
+        context = scheduler.context
+        if "gyro" not in context.uses and CONTEXT not in watch.kept:  # only a program that holds it can add a sensor
+            watch.made_room = True
+            fit(watch, [CONTEXT])
+
+
+# One module at a time, since the heap has only just got back what the radio took.
+def take_back_policy(watch: "Watch") -> None:
+    watch.made_room = False
+    if watch.scheduler and watch.settings["sensing"] != "off" and SENSING not in watch.parts:
+        make(watch, SENSING, _read_policy(watch))
+        unload("sensing_table", "shared_spec.model_file")
+        fit(watch, [CONTEXT, SENSING])
+
+
+def _read_policy(watch: "Watch") -> bytes:
+    from wristwake.model_store import install
+
+    unload("model_store")
+    tables: dict[int, bytes] = {}
+    install(tables.__setitem__, watch.model_state[0], [SENSING])
+    return tables[SENSING]
+
+
 # Takes out the parts that are not among `kinds`, and gives the others their settings.
 def fit(watch: "Watch", kinds: "list[int]") -> None:
     parts, settings = watch.parts, watch.settings
@@ -60,7 +88,7 @@ def fit(watch: "Watch", kinds: "list[int]") -> None:
         unload("sensing")
     scheduler = watch.scheduler
     if scheduler:
-        policy = None if settings["sensing"] == "off" else parts[SENSING]
+        policy = None if settings["sensing"] == "off" else parts.get(SENSING)
         if policy:
             policy.configure(settings["sensing"], float(settings["sensing_alpha"]))
         if policy is not scheduler.policy:

@@ -27,6 +27,10 @@ def provide(watch: "Watch", name: str) -> object:
 
         unload("sleep_note")
         extra = take("memory") or {}
+    elif name == "add_setting":
+        from wristwake.own_settings import OwnSettings
+
+        extra = OwnSettings(watch.settings).add_setting
     elif name == "vibrate":
         from wristwake.drivers.motor import Motor
 

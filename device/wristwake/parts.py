@@ -33,7 +33,7 @@ def start(watch: "Watch", face: "Face | None") -> None:
     watch.parts, watch.kept, watch.model_state = {}, (), (0, "")
     watch.scheduler = watch.journal = watch.recorder = None
     watch.follower = None, None, None
-    watch.loses_nothing = False
+    watch.loses_nothing = watch.made_room = False
     watch.clock = Clock(board, _zone_of_system_clock())
     watch.screen = Screen(watch, face)
     watch.link = Link(watch)
@@ -148,7 +148,7 @@ def _wanted(watch: "Watch") -> "list[int]":
     kinds = [GLANCE]
     if watch.settings["context"] == "on" or CONTEXT in watch.kept:
         kinds.append(CONTEXT)
-    if (CONTEXT in kinds and watch.settings["sensing"] != "off") or SENSING in watch.kept:
+    if (CONTEXT in kinds and watch.settings["sensing"] != "off" and not watch.made_room) or SENSING in watch.kept:
         kinds.append(SENSING)
     return kinds
 

@@ -13,14 +13,14 @@ class Settings:
     on_failure: "Any" = None
 
     def __init__(self) -> None:
-        self._defaults, self._changed, self.problem = _file().read()
+        self.defaults, self._changed, self.problem = _file().read()
 
     def __getitem__(self, name: str) -> "Any":
-        return self._changed[name] if name in self._changed else self._defaults[name]
+        return self._changed[name] if name in self._changed else self.defaults[name]
 
     @property
     def values(self) -> "dict[str, Any]":
-        return {name: self[name] for name in self._defaults}
+        return {name: self[name] for name in self.defaults}
 
     # Changes values without saving or applying them.
     def override(self, changes: "dict[str, Any]") -> None:

@@ -8,6 +8,8 @@ from shared_spec.portable import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any
 
+_NOT_BOARDS = ("__init__", "board", "detect", "detection", "probe", "wiring")
+
 
 # Returns the defaults, the stored values that are valid, and why any other is not.
 def read() -> "tuple[dict[str, Any], dict[str, Any], str | None]":
@@ -57,9 +59,9 @@ def check(changes: "dict[str, Any]") -> None:
     for name, value in changes.items():
         spec.check(name, value)
     if changes.get("board"):
-        from wristwake.boards.detect import check as has_board_file
-
-        if not has_board_file(changes["board"]):
+        module = changes["board"].replace("-", "_").replace(".", "_")
+        files = os.listdir(__file__.rsplit("/", 1)[0] + "/boards")
+        if module in _NOT_BOARDS or module not in [file.split(".")[0] for file in files]:
             raise spec.SettingError("board must be the name of a file in wristwake/boards, not %r" % changes["board"])
 
 

@@ -64,6 +64,7 @@ class Watch(Hooks):
     kept: "tuple[int, ...]"  # the kinds that a program has asked for
     link: "Link"
     loses_nothing: bool  # by a deep sleep
+    made_room: bool  # for the radio, by setting the sensing policy aside
     model_state: "tuple[int, str]"  # the number of the model in force, and why another was passed over
     parts: "dict[int, Any]"  # the learned parts that are loaded, by their kind in a model file
     problem: "str | None"
@@ -299,8 +300,8 @@ class Watch(Hooks):
                 self._pressed_at_ms = now_ms
             elif since_ms >= _LONG_PRESS_MS or before == LONG:
                 now = LONG
-        elif line:
-            self._tend_at = 0  # the power chip has other news
+        elif line and self.board.power.usb_powered() != self.usb_powered:  # type: ignore[union-attr]
+            self._tend_at = 0  # the power chip's other news
         if now == before:
             pass
         elif self.hooks["on_press"] and not self.recorder:  # a recording is worked by the buttons
@@ -337,6 +338,11 @@ class Watch(Hooks):
             self.stay_awake()
         elif self._awake_ms:
             self._awake_ms = max(self._awake_ms - elapsed_ms, 0)
+        if self.made_room and not self.link.radio:
+            from wristwake.context_parts import take_back_policy
+
+            unload("context_parts")
+            take_back_policy(self)
         screen, board = self.screen, self.board
         if board.power:
             self.usb_powered = board.power.usb_powered()
@@ -348,8 +354,9 @@ class Watch(Hooks):
                 self.read_battery()
         try:
             if screen.powered or self.glance.state[LIT_SAMPLES]:
-                self._tend_at += _TEND_SAMPLES // 5  # the clock's second comes first
                 screen.update(self.glance.lit)
+                if screen.lit:
+                    self._tend_at += _TEND_SAMPLES  # the clock's next second comes first
             elif not self._awake_ms:
                 self._tend_at += 2 * _TEND_SAMPLES
         except Exception as error:  # a failing panel must not stop the rest

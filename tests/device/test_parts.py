@@ -102,3 +102,21 @@ def test_an_error_that_is_ridden_out_keeps_its_place(started):
     sim.run_steps(watch, 2)
     assert "wristwake/hooks.py" in watch.last_trace and "ZeroDivisionError" in watch.last_trace
     assert not hasattr(watch, "on_nothing")
+
+
+def test_the_policy_makes_room_for_the_radio_and_comes_back(started):
+    sim, watch = started()
+    watch.set_radio(True)
+    watch.settings.update({"sensing_alpha": "20"})
+    walk(sim, watch, 4)
+    assert "sensing" not in loaded(sim) and watch.scheduler.policy is None
+    watch.set_radio(False)
+    walk(sim, watch, 4)
+    assert watch.scheduler.policy is watch.parts[SENSING] and watch.sensing.alpha == 20
+
+
+def test_a_policy_that_spares_a_programs_sensor_stays_while_the_radio_is_on(started):
+    _, watch = started()
+    watch.context.add_sensor("gps", lambda: 1, cost=1000)
+    watch.set_radio(True)
+    assert watch.scheduler.policy

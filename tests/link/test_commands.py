@@ -53,7 +53,6 @@ def test_settings_time_and_zone_survive_a_power_cut(virtual_watch, companion):
     [
         (["sensitivity=101"], "0 to 100"),
         (["sensitivity=high"], "0 to 100"),
-        (["colour=red"], "no setting is called"),
         (["wrist"], "NAME=VALUE"),
         (["--zone", "Mars/Base"], "Europe/Oslo"),
         (["--zone", "Europe"], "Europe/Oslo"),

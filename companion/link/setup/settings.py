@@ -1,6 +1,9 @@
 """Settings as a person writes and reads them."""
 
+import json
+import math
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
@@ -13,15 +16,18 @@ from shared_spec import settings as spec
 
 
 def parse_change(change: str) -> tuple[str, Any]:
+    """A name that is none of ours may be the watch's program's, so its value stays text for `apply_changes`."""
     name, equals, text = (part.strip() for part in change.partition("="))
     if not equals:
         raise CompanionError(f"Write {change!r} as NAME=VALUE, such as sensitivity=60.")
     name = name.replace("-", "_").lower()
+    if name not in spec.DEFAULTS:
+        return name, text
     value: Any = text
     try:
-        if name in spec.DEFAULTS and text == "default":
+        if text == "default":
             value = spec.DEFAULTS[name]
-        elif name in spec.DEFAULTS and type(spec.DEFAULTS[name]) is int and text.removeprefix("-").isdecimal():
+        elif type(spec.DEFAULTS[name]) is int and text.removeprefix("-").isdecimal():
             value = int(text)
         spec.check(name, value)
     except ValueError as error:
@@ -43,6 +49,9 @@ def set_time(watch: RemoteWatch, text: str, zone: str | None) -> None:
 
 def apply_changes(watch: RemoteWatch, changes: dict[str, Any]) -> dict[str, Any]:
     """Returns every setting."""
+    if own := changes.keys() - spec.DEFAULTS.keys():
+        present = watch.settings()
+        changes = changes | {name: _own_value(name, changes[name], present) for name in own}
     if changes.keys() & zones.OFFSET_SETTINGS:
         # Offsets given by hand end the zone, whose next renewal would otherwise replace them.
         present = watch.settings()
@@ -57,6 +66,23 @@ def apply_changes(watch: RemoteWatch, changes: dict[str, Any]) -> dict[str, Any]
         raise
 
 
+def _own_value(name: str, text: str, present: dict[str, Any]) -> Any:
+    """Of the type that the setting has now. Text that is not is left for the watch to refuse."""
+    if name not in present:
+        raise CompanionError(
+            f"no setting is called {name!r}; there are {', '.join(sorted(present))}. Nothing was changed."
+        )
+    if text == "default":
+        return None
+    if isinstance(present[name], bool):
+        return {"true": True, "on": True, "false": False, "off": False}.get(text.lower(), text)
+    with suppress(ValueError):
+        value = type(present[name])(text)
+        if not isinstance(value, float) or math.isfinite(value):
+            return value
+    return text
+
+
 def rows(values: dict[str, Any], changed: Collection[str]) -> Iterator[tuple[str, str, str]]:
     """The name, value and allowed values of each setting that matters on this board."""
     for name in spec.DEFAULTS:
@@ -64,3 +90,5 @@ def rows(values: dict[str, Any], changed: Collection[str]) -> Iterator[tuple[str
         if name in values and (name in changed or (name not in zones.OFFSET_SETTINGS and wired_by_hand)):
             allowed = f"one of {', '.join(board_names())}" if name == "board" else spec.allowed(name)
             yield name, "default" if values[name] == "" else str(values[name]), allowed
+    for name in sorted(values.keys() - spec.DEFAULTS.keys()):
+        yield name, json.dumps(values[name], ensure_ascii=False).strip('"'), "as the watch's program allows"

@@ -30,7 +30,7 @@ _DOCUMENTED = (
     "watch",
 )
 DOCUMENTED_MODULES = {"wristwake." + name for name in _DOCUMENTED}
-_DOCUMENTED_ELSEWHERE = {"set_gyro", "vibrate", "blit"}
+_DOCUMENTED_ELSEWHERE = {"add_setting", "set_gyro", "vibrate", "blit"}
 
 _Place = tuple[int, int]  # a line, and a column in bytes
 

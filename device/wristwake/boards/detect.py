@@ -10,13 +10,11 @@ from machine import I2C, Pin
 from shared_spec.portable import TYPE_CHECKING
 from wristwake.boards.probe import open_soft, read_register
 from wristwake.drivers.touch import reset_touch
-from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from typing import Any
 
 _FOLDER = __file__.rsplit("/", 1)[0]
-_NOT_BOARDS = ("__init__", "board", "detect", "detection", "probe", "wiring")
 
 
 # The boards that this one could be.
@@ -44,13 +42,6 @@ def only_candidate() -> str:
         guess = "it is a " + " or a ".join(names) if names else "it is not one that Wristwake knows"
         raise OSError(guess + "; name it with `companion settings board=NAME`, then reset")
     return names[0]
-
-
-# Whether a board of this name has a file.
-def check(name: str) -> bool:
-    unload("boards.detect", "boards.probe", "drivers.touch")
-    module = name.replace("-", "_").replace(".", "_")
-    return module not in _NOT_BOARDS and module in [file.split(".")[0] for file in os.listdir(_FOLDER)]
 
 
 # By name. Compiling drops comments, so `companion install` gathers them in a .txt file.

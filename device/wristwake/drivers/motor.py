@@ -1,6 +1,6 @@
 """A vibration motor on a pin or behind a TI DRV2605, or a buzzer. Loaded when a program first vibrates."""
 
-from time import sleep_ms  # type: ignore[attr-defined]
+from time import sleep_ms, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 from machine import PWM, Pin
 
@@ -31,12 +31,19 @@ class Motor:
         pin = Pin(number, Pin.OUT, value=kind == "motor")
         tone = PWM(pin, freq=_BUZZER_HZ, duty_u16=32768) if kind == "buzzer" else None
         try:
-            sleep_ms(duration_ms)
+            self._wait(duration_ms)
         finally:
             if tone:
                 tone.deinit()
             pin.init(Pin.OUT, value=0)
         return True
+
+    # A press ends it early, or the loop would never see that press. The power chip's key, the last line, can wait.
+    def _wait(self, duration_ms: int) -> None:
+        lines = self._board.buttons[:-1] if self._board.power else self._board.buttons
+        released, started_ms = [line for line in lines if line.value()], ticks_ms()
+        while ticks_diff(ticks_ms(), started_ms) < duration_ms and all([line.value() for line in released]):
+            sleep_ms(1)
 
     # The power chip holds its enable pin: with BLDO2 on the T-Watch S3, and with GPIO0 on the 2020 V2.
     def _drive_chip(self, address: int, duration_ms: int) -> bool:
@@ -52,7 +59,7 @@ class Motor:
             sleep_ms(1)
             # Out of standby, in real-time mode; an eccentric mass in open loop; full strength.
             chip.write_all(b"\x01\x05\x1a\x36\x1d\xa0\x02\x7f")
-            sleep_ms(duration_ms)
+            self._wait(duration_ms)
         finally:
             try:
                 chip.write_all(b"\x02\x00\x01\x40")

@@ -27,6 +27,7 @@ class Check:
     verdict: Verdict
     found: str
     fix: str = ""
+    traceback: str = ""
 
 
 def judge(name: str, good: object, found: str, fix: str, otherwise: Verdict = "fail") -> Check:
@@ -76,6 +77,7 @@ class Report:
         for check in self.checks:
             verdict = check.verdict.upper() if check.verdict in ("warn", "fail") else check.verdict
             yield f"{verdict:<{_VERDICT_COLUMNS}}{check.name:<{_NAME_COLUMNS - 1}} {check.found}"
+            yield from (" " * (_VERDICT_COLUMNS + _NAME_COLUMNS) + line for line in check.traceback.splitlines())
             if check.fix:
                 yield " " * (_VERDICT_COLUMNS + _NAME_COLUMNS) + check.fix
 

@@ -61,7 +61,7 @@ def examine_silent(port: str, report: Report) -> None:
     if lines := [line.strip("\r")[:200] for line in _TELLING_LINE.findall(printed)]:
         report.facts["console"] = "\n".join(lines[-24:])
     if (boots := printed.count("rst:0x") + printed.count("soft reboot")) > 2:
-        fix = f"Run `companion install`, which can stop it; look at your main.py if it is your own. {REPORT_IT}"
+        fix = f"`companion install --keep-main` can stop it; look at your main.py if it is your own. {REPORT_IT}"
         report.add([Check("reboot loop", "fail", f"it started {boots} times while we listened", fix)])
     with suppress(CompanionError), open_repl(port) as repl:
         report.facts["firmware"] = repl.transport.eval("os.uname().version + ', ' + os.uname().machine")

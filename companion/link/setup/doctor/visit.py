@@ -11,6 +11,7 @@ from companion.link.setup.doctor.bench import Bench
 from companion.link.setup.doctor.facts import gather_facts
 from companion.link.setup.doctor.guided import STEPS, guide
 from companion.link.setup.doctor.health import examine
+from companion.link.setup.doctor.program import check_program
 from companion.link.setup.doctor.report import Check, Report, not_run
 from companion.link.setup.doctor.stages import examine_silent, retry_stages
 from companion.link.setup.doctor.tester import Tester
@@ -58,3 +59,4 @@ def _examine(bench: Bench, tester: Tester, report: Report) -> None:
     tester.tell("Measuring; leave the watch still.")
     report.add(examine(bench))
     report.facts |= gather_facts(bench)
+    check_program(bench.watch, report)
