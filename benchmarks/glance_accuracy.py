@@ -2,7 +2,7 @@
 
     python -m benchmarks.glance_accuracy DATA
 
-Trains that command's folds once, and keeps them. Every look is scored by a model that never saw its person.
+Trains a model for each of that command's folds, and keeps them. No look is scored by one that saw its person.
 """
 
 from dataclasses import replace
@@ -51,10 +51,10 @@ def show_looks(title, groups, headers=("Looks caught", "Median delay", "Dark wit
     Table([title, "Looks", *headers, "Cut short"], rows).print()
 
 
-def main(data: Path):
+def main(data: Path, folds_used: int = FOLDS):
     recordings = load_public(data)
     folds = assign_folds(recordings, FOLDS)
-    tables = [load_rehearsal(fold_rehearsal(recordings, fold))[0].to_table() for fold in range(FOLDS)]
+    tables = [load_rehearsal(fold_rehearsal(recordings, fold)).model.to_table() for fold in range(folds_used)]
     rng = np.random.default_rng(2027)
     real, simulated, plain = {}, [], {}
     for fold, table in enumerate(tables):

@@ -57,7 +57,7 @@ def gather(data):
         wanted = abs(recording.times_s() - looks[0].in_view_s - 0.45) < 0.45 if looks else recording.times_s() >= 0
         for run, _ in recording.runs():
             accel_mg = Sensor.draw(rng).read(recording.accel_mg[run])
-            sample, engineered = reader.gated(accel_mg, wanted[run])
+            sample, engineered, _ = reader.gated(accel_mg, wanted[run])
             window = np.maximum(sample[:, None] + np.arange(1 - WINDOW_SAMPLES, 1), 0)
             mirrored = accel_mg[window] * [-1 if recording.wrist == "right" else 1, 1, 1]
             gyro = gyro_features(recording.gyro[run][window] / GYRO_COUNTS_PER_DPS)

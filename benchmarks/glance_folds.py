@@ -1,4 +1,4 @@
-"""The fold models of `companion evaluate glance --folds 4 --from-scratch`, kept until the recipe changes."""
+"""A model for each fold of `companion evaluate glance --folds 4 --from-scratch`, kept until the recipe changes."""
 
 import hashlib
 from pathlib import Path

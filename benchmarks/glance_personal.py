@@ -1,8 +1,8 @@
-"""What five minutes of recording buy a simulated wearer with habits of their own, over real background motion.
+"""What a few minutes of recording teach: poses that the general model misses, wrong wakes, and unusual habits.
 
     python -m benchmarks.glance_personal DATA
 
-The model that they start from has seen neither their background nor the people on whom its wakes are counted.
+The wearers are simulated. Wakes are counted on real people whom neither model nor the rehearsal set has seen.
 """
 
 from dataclasses import replace
@@ -17,15 +17,27 @@ from companion.people import person_of
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Look, Recording
 from companion.recordings.resample import to_samples
-from companion.training.glance.comparing import leave_out, tally
+from companion.training.glance.comparing import tally
 from companion.training.glance.looks import LEAD_SAMPLES, Backgrounds
 from companion.training.glance.personal import train_personal
 from companion.training.glance.rehearsal import load_rehearsal
 from companion.training.glance_folds import assign_folds
 from companion.wearer.habits import Looker
+from rigs.glance_motions import visits
 from shared_spec.frame import RATE_HZ
 
 SETS = ("wisdm", "shifts", "driving", "sleep")
+HANGING, TABLE, MATTRESS = (-1, -0.2, 0.1), (0, -0.15, 1), (0, -0.35, 0.93)
+# From where, to where.
+POSES = {
+    "lying, forearm steep": (MATTRESS, (0.8, 0.25, -0.55)),
+    "on the side": (TABLE, (-0.85, 0.3, -0.4)),
+    "hand raised 50 degrees": (TABLE, (0.76, 0.4, 0.5)),
+    "forearm upright": (HANGING, (0.95, 0.25, 0.15)),
+    "hand 45 degrees down": (HANGING, (-0.7, 0.35, 0.6)),
+    "worn inside the wrist": (HANGING, (0, -0.6, 0.8)),
+    "face away and down": (TABLE, (0.1, -0.6, -0.8)),
+}
 
 
 def looks_of(wearer, backgrounds, count, lead_samples, rng):
@@ -40,28 +52,38 @@ def looks_of(wearer, backgrounds, count, lead_samples, rng):
     return recordings
 
 
-def compare(left_out, rehearsal, wearers, first_seed):
-    backgrounds, shipped = Backgrounds(left_out), load_rehearsal(rehearsal)[0]
+def lessons(backgrounds, wearers):
+    """Each one's name, the recordings to teach, and later ones to score."""
+    rng = np.random.default_rng(100)
+    for name, (rest, pose) in POSES.items():
+        yield name, [visits(rest, pose, 20, rng)], [visits(rest, pose, 100, rng, every_s=40)]
+    sips = (visits(TABLE, (0.35, 0.55, 0.75), count, rng, looks=False) for count in (20, 100))
+    yield "wrong wakes alone", *([each] for each in sips)
+    for seed in range(100, 100 + wearers):
+        wearer = Looker(seed, unusual=True)
+        taught = looks_of(wearer, backgrounds, 30, 4 * RATE_HZ, rng)
+        later = looks_of(wearer, backgrounds, 200, LEAD_SAMPLES, rng)
+        yield f"unusual wearer {seed}", taught, [replace(each, all_looks_labelled=False) for each in later]
+
+
+def compare(left_out, rehearsal, wearers):
+    general = load_rehearsal(rehearsal).model.to_table()
     by_set = [[each for each in left_out if each.dataset == name] for name in SETS]
-    wakes_before = np.array([tally(group, shipped.to_table()).unasked_wakes for group in by_set])
-    results = []
-    for seed in range(first_seed, first_seed + wearers):
-        wearer, rng = Looker(seed, unusual=True), np.random.default_rng(seed)
-        five_minutes = looks_of(wearer, backgrounds, 30, 4 * RATE_HZ, rng)
-        personal = train_personal(leave_out(five_minutes)[0], rehearsal_path=rehearsal).to_table()
-        later = [replace(r, all_looks_labelled=False) for r in looks_of(wearer, backgrounds, 200, LEAD_SAMPLES, rng)]
-        missed = [1 - tally(later, table).caught / len(later) for table in (shipped.to_table(), personal)]
-        results.append([*missed, *([tally(group, personal).unasked_wakes for group in by_set] / wakes_before)])
-    named = [*enumerate(results, first_seed), ("mean", np.mean(results, axis=0))]
-    rows = [[str(name), *(f"{value:.0%}" for value in values)] for name, values in named]
-    Table(["Wearer", "Missed before", "Missed after", *(f"{name} wakes, of before" for name in SETS)], rows).print()
+    wakes_before, rows = np.array([tally(group, general).unasked_wakes for group in by_set]), []
+    for name, taught, later in lessons(Backgrounds(left_out), wearers):
+        personal = train_personal(taught, rehearsal_path=rehearsal).model.to_table()
+        old, new = tally(later, general), tally(later, personal)
+        caught = f"{old.caught / old.looks:.0%} to {new.caught / new.looks:.0%}" if old.looks else ""
+        wakes = np.array([tally(group, personal).unasked_wakes for group in by_set])
+        shares = [f"{share:.0%}" for share in (wakes.sum() / wakes_before.sum(), *wakes / wakes_before)]
+        rows.append([name, caught, f"{old.unasked_wakes} to {new.unasked_wakes}", *shares])
+    Table(["Taught", "Caught", "Own wakes", "Wakes, of before", *SETS], rows).print()
 
 
-def main(data: Path, wearers: int = 12):
+def main(data: Path, wearers: int = 6):
     recordings = load_public(data)
     folds = assign_folds(recordings, FOLDS)
-    left_out = [recording for recording in recordings if folds[person_of(recording)] == 0]
-    compare(left_out, fold_rehearsal(recordings, 0), wearers, first_seed=100)
+    compare([each for each in recordings if folds[person_of(each)] == 0], fold_rehearsal(recordings, 0), wearers)
 
 
 if __name__ == "__main__":

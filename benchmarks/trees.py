@@ -16,7 +16,7 @@ from everywhereml.sklearn.ensemble import RandomForestClassifier
 from sklearn.datasets import make_classification
 
 from companion.evaluation.tables import Table
-from companion.training.glance.boosting import complete_tree
+from companion.parts.glance.table import NEVER_ABOVE, Forest
 from rigs.probes.trees import race
 from rigs.targets.interpreters import run_unix
 
@@ -24,6 +24,18 @@ DEPTH = 8
 
 
 @cache
+def complete_tree(tree, node_points, depth):
+    """scikit-learn sends value <= threshold to the first child; for whole values, so does the threshold's floor."""
+    level, columns, thresholds = np.zeros(1, int), [], []
+    for _ in range(depth):
+        is_leaf = tree.children_left[level] < 0
+        columns.append(np.where(is_leaf, 0, tree.feature[level]))
+        thresholds.append(np.where(is_leaf, NEVER_ABOVE, np.floor(tree.threshold[level]).astype(int)))
+        children = np.column_stack([tree.children_left[level], tree.children_right[level]])
+        level = np.where(is_leaf[:, None], level[:, None], children).ravel()
+    return Forest(np.concatenate(columns)[None], np.concatenate(thresholds)[None], node_points[level].astype(int)[None])
+
+
 def measure():
     values, labels = make_classification(21_000, 12, n_informative=9, flip_y=0.1, random_state=0)
     values = np.rint(1024 + 100 * values).clip(0, 2047).astype(int)

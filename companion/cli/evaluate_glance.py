@@ -33,6 +33,9 @@ def evaluate_glance(
     folds: Annotated[
         int | None, typer.Option(min=2, help="Cross-validate `train glance` in so many folds, by person.")
     ] = None,
+    leave_out_sets: Annotated[
+        bool, typer.Option("--leave-out-sets", help="Cross-validate with each public background set left out whole.")
+    ] = False,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="With --folds: train from scratch.")] = False,
     seed: Annotated[int, typer.Option(min=0, help="With --folds: as for `train glance`.")] = 0,
     report: ReportPath = None,
@@ -53,26 +56,31 @@ def evaluate_glance(
     from companion.evaluation.glance import Comparison
     from companion.evaluation.overlap import training_overlap
     from companion.models import load_model
+    from companion.recordings.labels import without_inferred
     from companion.recordings.read import read_recordings
     from shared_spec.model_file import GLANCE
 
-    if folds and model:
-        raise CompanionError("--folds trains its own models. Leave out --model or --folds.")
-    if (from_scratch or seed) and not folds:
+    trains = bool(folds or leave_out_sets)
+    if sum(map(bool, (folds, leave_out_sets, model))) > 1:
+        raise CompanionError(
+            "Cross-validation trains its own models. Give one of --model, --folds and --leave-out-sets."
+        )
+    if (from_scratch or seed) and not trains:
         raise CompanionError("--from-scratch and --seed are for cross-validation. Add --folds 5.")
+    from_scratch = from_scratch or leave_out_sets  # the shipped model has seen every set
     report = choose_report_path(report, "glance", as_json, force)
     loaded = load_model(model, GLANCE)
     supply = choose_currents(board, currents), radio_s_a_day(radio_every, radio_windows)
-    recordings = read_recordings(paths, options)
+    recordings = without_inferred(read_recordings(paths, options))
     table: Any = loaded.tables[GLANCE]
     title = model.name if model else "The shipped model"
     about: dict[str, Any] = {"model": str(model or "shipped")}
-    if folds:
-        from companion.training.glance_folds import assign_folds, train_folds
+    if trains:
+        from companion.training.glance_folds import assign_folds, assign_sets, train_folds
 
-        fold_of = assign_folds(recordings, folds)
+        fold_of = assign_folds(recordings, folds) if folds else assign_sets(recordings)
         table = train_folds(recordings, fold_of, from_scratch, seed, tell)
-        title = f"Cross-validated by person, in {len(set(fold_of.values()))} folds"
+        title = f"Cross-validated by {'person' if folds else 'data set'}, in {len(set(fold_of.values()))} folds"
         about = {"model": "cross-validated", "folds": fold_of}
     with Console(stderr=True).status("Scoring five detectors"):
         comparison = Comparison(recordings, table, sensitivity)

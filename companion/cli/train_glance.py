@@ -31,7 +31,7 @@ def train_glance_command(
     *,
     options: ReadOptions,
 ) -> None:
-    """Teach the shipped model your way of looking, or train a new one from scratch."""
+    """Teach the shipped model your way of looking and the wakes that were wrong, or train a new one from scratch."""
     from companion.models import read_model
     from companion.parts.glance.table import describe_features
     from companion.recordings.read import read_recordings
@@ -53,4 +53,5 @@ def train_glance_command(
     learner = GlanceLearner(seed=seed, on_step=tell, from_scratch=from_scratch, rehearsal=rehearsal, **shape)
     model = learner.train(recordings, current)
     features = [name for name, _ in describe_features(model.tables[GLANCE])]
-    save_trained(model, out, json, {"looks": looks, "features": features}, f"{len(features)} features")
+    facts, learnt = {"looks": looks, "features": features}, model.notes["glance"].get("learnt", True)
+    save_trained(model, out, json, facts, f"{len(features)} features", recommended=learnt)

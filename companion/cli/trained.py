@@ -27,7 +27,13 @@ def check_outputs(*paths: Path | None, force: bool) -> None:
 
 
 def save_trained(
-    model: "Model", out: Path, as_json: bool, facts: Mapping[str, Any], summary: str = "", omit: Collection[str] = ()
+    model: "Model",
+    out: Path,
+    as_json: bool,
+    facts: Mapping[str, Any],
+    summary: str = "",
+    omit: Collection[str] = (),
+    recommended: bool = True,
 ) -> None:
     """Saves a model of one part. JSON has `facts` and the notes not in `omit`; text has the verdict and `summary`."""
     model.save(out)
@@ -40,4 +46,5 @@ def save_trained(
     if model.is_compared(part):
         typer.echo(model.verdict(part).comparison)
     typer.echo(f"Wrote {out}, {len(table):,} bytes{summary and ': '}{summary}.")
-    typer.echo(f"Send it with `companion upload {out}`.")
+    if recommended:
+        typer.echo(f"Send it with `companion upload {out}`.")

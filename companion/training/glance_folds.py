@@ -1,9 +1,9 @@
-"""Cross-validation of the glance trainer, by person."""
+"""Cross-validation of the glance trainer, by person or by data set."""
 
 from collections.abc import Callable, Sequence
 
 from companion.errors import CompanionError
-from companion.people import deal_folds, person_of
+from companion.people import deal_folds, person_of, set_of
 from companion.recordings.recording import Recording
 from companion.training.glance import GlanceLearner
 
@@ -26,6 +26,20 @@ def assign_folds(recordings: Sequence[Recording], folds: int) -> dict[str, int]:
                 " Rename one with `companion import --person`."
             )
     return deal_folds(looked, min(folds, len(lookers)))
+
+
+def assign_sets(recordings: Sequence[Recording]) -> dict[str, int]:
+    """A fold for each set without looks, which is left out whole. The people who looked are dealt among those folds."""
+    with_looks = {set_of(each) for each in recordings if each.looks}
+    background = sorted({set_of(each) for each in recordings} - with_looks)
+    if len(background) < 2:
+        raise CompanionError(
+            "Leaving out whole sets needs two or more public sets without looks. For your own recordings, use --folds."
+        )
+    fold_of = assign_folds([each for each in recordings if set_of(each) in with_looks], len(background))
+    return fold_of | {
+        person_of(each): background.index(set_of(each)) for each in recordings if set_of(each) in background
+    }
 
 
 def train_folds(

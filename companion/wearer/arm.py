@@ -13,12 +13,13 @@ from shared_spec.frame import ONE_G_MG, RATE_HZ
 
 Motion = NDArray[np.float64]
 
-POSTURES = ("seated", "twist", "on foot", "running", "driving", "on the back", "on the side")
+POSTURES = ("seated", "twist", "on foot", "running", "driving", "handlebars", "on the back", "on the side")
 LYING = ("on the back", "on the side")
 
 _GRAVITY_M_S2 = 9.81
 _WRIST_RADIUS_M = 0.028
 _LEAST_TURN_DEG = 28
+_LEAST_TWIST_DEG = 24
 _READABLE_WITHIN_DEG = 35
 # The share of the body's own jolts that still reaches an arm held up.
 _SHAKE = {"on foot": (0.0, 0.6), "running": (0.05, 0.5), "driving": (0.3, 1.0)}
@@ -45,14 +46,16 @@ def draw_style(rng: np.random.Generator, posture: str, hold_s: float | None = No
     """Far wider than the recorded looks, which are all upright and rather flat."""
     tilt_deg, pitch_deg = rng.uniform(0, 70), np.clip(rng.normal(0, 9), -24, 24)
     if posture == "on the back":
-        tilt_deg, pitch_deg = rng.uniform(50, 140), np.clip(rng.normal(6, 12), -20, 30)
+        tilt_deg, pitch_deg = rng.uniform(50, 182), np.clip(rng.normal(15, 16), -20, 46)
+    elif posture in ("driving", "handlebars"):
+        tilt_deg = 15 + tilt_deg * 55 / 70  # flatter is a hand at the top of the wheel
     elif posture == "on the side":
         tilt_deg, pitch_deg = rng.uniform(45, 125), rng.choice([-1, 1]) * rng.uniform(18, 34)
     return Style(
         posture,
         tilt_deg,
         pitch_deg,
-        raise_s=0.3 * 5 ** rng.uniform(),
+        raise_s=0.3 * (4 if posture in LYING else 5) ** rng.uniform(),
         hold_s=rng.uniform(1.2, 3.5) if hold_s is None else hold_s,
         lower_s=rng.uniform(0.35, 1.0),
         tremor_mg=2 * 20 ** rng.uniform(),
@@ -90,27 +93,28 @@ def graft(background_mg: Motion, at: int, style: Style, wrist: str, rng: np.rand
     if style.posture == "twist":
         if abs(before[0]) > np.radians(22) or not np.radians(-25) < before[1] < np.radians(20):
             return None
-        tilt_deg, pitch_deg = np.degrees(before[1]) + rng.uniform(30, 42), np.degrees(before[0]) + rng.normal(2, 3)
+        tilt_deg, pitch_deg = np.degrees(before[1]) + rng.uniform(26, 42), np.degrees(before[0]) + rng.normal(2, 3)
         style = replace(style, tilt_deg=tilt_deg, pitch_deg=pitch_deg)
     held = np.radians([style.pitch_deg, style.tilt_deg])
-    turn_deg = float(_apart_deg(_gravity(*before), _gravity(*held)))
-    already_facing = abs(before[0]) < np.radians(40) and before[1] > held[1] - np.radians(_LEAST_TURN_DEG)
-    if turn_deg < _LEAST_TURN_DEG or already_facing:
+    turn_deg = float(_apart_deg(gravity(*before), gravity(*held)))
+    least_deg = _LEAST_TWIST_DEG if style.posture == "twist" else _LEAST_TURN_DEG
+    already_facing = abs(before[0]) < np.radians(40) and before[1] > held[1] - np.radians(least_deg)
+    if turn_deg < least_deg or already_facing:
         return None
 
     seconds = np.arange(-1, style.samples + 1) / RATE_HZ
     lowering_s = style.raise_s + style.hold_s
     # The elbow bends first and the wrist rolls last, by a margin that differs from look to look.
     lead = rng.uniform(-0.1, 0.35) * style.raise_s
-    lift = _smooth_step(seconds / (style.raise_s - max(lead, 0) * rng.uniform()))
-    roll = _smooth_step((seconds - max(lead, 0)) / (style.raise_s - abs(lead)))
-    drop = _smooth_step((seconds - lowering_s) / style.lower_s)
+    lift = smooth_step(seconds / (style.raise_s - max(lead, 0) * rng.uniform()))
+    roll = smooth_step((seconds - max(lead, 0)) / (style.raise_s - abs(lead)))
+    drop = smooth_step((seconds - lowering_s) / style.lower_s)
     raised = lift * (1 - drop)
 
     def path(start: float, middle: float, finish: float, progress: Motion) -> Motion:
         # Most of the way is one stroke; the rest, or an overshoot, is corrected slowly.
         miss = (middle - start) * rng.normal(-0.02, 0.06)
-        settled = _smooth_step((seconds - 0.7 * style.raise_s) / rng.uniform(0.3, 0.9))
+        settled = smooth_step((seconds - 0.7 * style.raise_s) / rng.uniform(0.3, 0.9))
         sway = np.radians(rng.uniform(0, 2.5)) * np.sin(rng.uniform(1, 7) * seconds + rng.uniform(0, 7))
         return start + (middle + miss - start) * progress - miss * settled + (finish - middle) * drop + sway * raised
 
@@ -129,11 +133,11 @@ def graft(background_mg: Motion, at: int, style: Style, wrist: str, rng: np.rand
     look = np.einsum("nij,nj->ni", axes[1:-1], force_g) * ONE_G_MG
     look[1:-1] -= shake * 0.15 * raised[2:-2, None] * np.diff(original, 2, axis=0)
     look += raised[1:-1, None] * rng.normal(0, style.tremor_mg, look.shape)
-    look += (1 - lift[1:-1, None]) ** 3 * (original - _gravity(*before) * ONE_G_MG)
-    look += drop[1:-1, None] ** 3 * (original - _gravity(*after) * ONE_G_MG)
+    look += (1 - lift[1:-1, None]) ** 3 * (original - gravity(*before) * ONE_G_MG)
+    look += drop[1:-1, None] ** 3 * (original - gravity(*after) * ONE_G_MG)
     motion[at:end] = look
 
-    away_deg = _apart_deg(axes[:, :, 2], _gravity(*held))
+    away_deg = _apart_deg(axes[:, :, 2], gravity(*held))
     in_view_s = seconds[np.argmax(away_deg < min(_READABLE_WITHIN_DEG, turn_deg / 2))]
     leaves = (seconds > lowering_s) & (away_deg > 15)
     until_s = seconds[np.argmax(leaves)] if leaves.any() else seconds[-1]
@@ -151,7 +155,7 @@ def _angles(rest_mg: Motion, rng: np.random.Generator) -> tuple[float, float]:
     return np.arctan2(rest_mg[0], level_mg), tilt
 
 
-def _gravity(pitch: float, tilt: float) -> Motion:
+def gravity(pitch: float, tilt: float) -> Motion:
     return np.array([np.sin(pitch), np.cos(pitch) * np.sin(tilt), np.cos(pitch) * np.cos(tilt)])
 
 
@@ -168,7 +172,7 @@ def _watch_axes(pitch: Motion, tilt: Motion, sweep: Motion) -> Motion:
     return np.stack([along, cos * level + sin * above, cos * above - sin * level], axis=1)
 
 
-def _smooth_step(progress: Motion) -> Motion:
+def smooth_step(progress: Motion) -> Motion:
     """The minimum-jerk profile that reaching movements follow."""
     u = np.clip(progress, 0, 1)
     return u**3 * (10 - 15 * u + 6 * u * u)

@@ -14,8 +14,6 @@ from wristwake.kernels.trees import FEATURE_SLOTS
 
 POINTS_PER_SENSITIVITY = const(3)  # 32 points multiply the odds of a look by e
 
-_NEVER = const(0x100000)
-
 
 class Glance:
     """Decides when the screen should be lit, from samples in mg at 25 Hz. Time is counted in samples."""
@@ -23,7 +21,7 @@ class Glance:
     def __init__(self, table: "bytes | memoryview | None" = None) -> None:
         self.state = array("i", bytes(4 * kernel.STATE_WORDS))
         self.features = array("i", bytes(4 * FEATURE_SLOTS))
-        self._sample = array("h", (0, 0, 0))
+        self._sample = array("h", bytes(6))
         self._margin = self._strictness = 0
         self.state[kernel.BATCH_SAMPLES] = kernel.STRIDE
         if table is None:
@@ -43,7 +41,7 @@ class Glance:
     # Sensitivity runs from 0 (fewest wakes) to 100. While not enabled, only light() turns the screen on.
     def configure(self, sensitivity: int = 50, timeout_ms: int = 5000, enabled: bool = True) -> None:
         self.state[kernel.TIMEOUT_SAMPLES] = max(timeout_ms // SAMPLE_MS, 1)
-        self._margin = (50 - sensitivity) * POINTS_PER_SENSITIVITY if enabled else _NEVER
+        self._margin = (50 - sensitivity) * POINTS_PER_SENSITIVITY if enabled else kernel.NEVER_POINTS
         self.set_strictness(self._strictness)
 
     # Raises the threshold by so many points, for as long as a context calls for it.
@@ -62,14 +60,14 @@ class Glance:
     # As feed(), for `count` samples of x, y, z in an array("h"). Returns the last change.
     def feed_batch(self, samples: "array[int]", count: int) -> int:
         if 3 * count > len(samples):
-            raise ValueError("count is more than the samples hold")
+            raise ValueError("count exceeds the samples given")
         return judge(self.state, self.specs, self.forest, self.features, samples, count)
 
     def light(self) -> None:
         kernel.light(self.state, 0)
 
     def darken(self) -> None:
-        self.state[kernel.LIT_SAMPLES] = 0
+        self.state[kernel.LIT_SAMPLES] = self.state[kernel.ARMED_SAMPLES] = 0
 
     # Call after a gap in the samples, so that the jump across it is not taken for a movement.
     def restart(self) -> None:

@@ -1,4 +1,5 @@
 from array import array
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,11 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from companion.evaluation.scoring import score
-from companion.models import load_model
+from companion.models import load_model, read_model
 from companion.parts.glance.detect import detect
+from companion.parts.glance.gate import in_any
+from companion.parts.glance.table import GlanceModel
+from companion.training.glance.comparing import tally
 from companion.virtual.wearer import Wearer
+from companion.wearer.everyday import corner, turn_in_bed
+from rigs.glance_motions import looks_from_rest, without_looks
 from shared_spec.model_file import GLANCE, ModelError
 from wristwake.glance import LOWERED, RAISED, TIMED_OUT, Glance
+from wristwake.kernels.glance import ZONE
 
 HANGING, READING, FLAT, KEYBOARD = (-1000, 0, 0), (0, 570, 820), (0, 0, 1000), (0, -170, 985)
 
@@ -47,6 +54,56 @@ def test_a_held_look_times_out_once():
     glance.configure(timeout_ms=1000)
     (_, on_s), (event, off_s) = events(glance, move(HANGING, 3, READING, 0.6, READING, 10))
     assert (event, off_s - on_s) == (TIMED_OUT, pytest.approx(1, abs=0.09))
+
+
+FLICK = (KEYBOARD, 0.3, READING, 0.3)
+
+
+def test_a_flick_after_the_time_out_lights_it_again():
+    found = events(Glance(), move(HANGING, 3, READING, 0.6, READING, 8, *FLICK, READING, 6))
+    assert [event for event, _ in found] == [RAISED, TIMED_OUT] * 2
+    assert 12 < found[2][1] < 12.4
+
+
+def test_a_flick_while_lit_renews_the_time_without_a_blink():
+    (first, _), (second, off_s) = events(Glance(), move(HANGING, 3, READING, 0.6, READING, 3, *FLICK, READING, 7))
+    assert (first, second, off_s) == (RAISED, TIMED_OUT, pytest.approx(12.2, abs=0.2))
+
+
+def test_a_flick_lights_nothing_while_glances_are_off():
+    glance = Glance()
+    glance.configure(sensitivity=100, enabled=False)
+    glance.light()
+    assert [event for event, _ in events(glance, move(READING, 7, *FLICK, READING, 2))] == [TIMED_OUT]
+
+
+@pytest.mark.parametrize("posture", ["on the back", "handlebars"])
+def test_looks_from_a_mattress_or_a_handlebar_are_caught(posture):
+    assert tally(looks_from_rest(posture, 60, np.random.default_rng(0)), load_model().tables[GLANCE]).caught >= 54
+
+
+@pytest.mark.parametrize("motion", [corner, turn_in_bed])
+def test_corners_and_turns_in_bed_stay_dark(motion):
+    assert tally(without_looks(motion, 60, np.random.default_rng(0)), load_model().tables[GLANCE]).unasked_wakes <= 6
+
+
+def test_a_version_1_table_keeps_the_gate_that_it_was_trained_behind():
+    model = GlanceModel.from_table(read_model(Path(__file__).parents[1] / "fixtures/glance-1.wwm").tables[GLANCE])
+    x, y, z = (poses := np.random.default_rng(0).integers(-800, 800, (200_000, 3))).T
+    in_view = (abs(x) < 630) & (y > -230) & (np.maximum(y, z) > 450)
+    lowered = (abs(x) > 700) | (y < -280) | (np.maximum(y, z) < 300)
+    assert np.array_equal(in_any(model.gate.in_view, poses), in_view)
+    assert np.array_equal(in_any(model.gate.stays_lit, poses), ~lowered)
+    assert (model.gate.flick_samples, model.gate.taught) == (0, ())
+
+
+@given(st.tuples(*[st.integers(-1100, 1100)] * 3))
+def test_the_watch_and_the_desktop_agree_on_what_is_in_view(pose):
+    glance = Glance()
+    events(glance, [pose] * 2)
+    assert bool(glance.state[ZONE]) == in_any(
+        GlanceModel.from_table(load_model().tables[GLANCE]).gate.in_view, np.array(pose)
+    )
 
 
 def test_a_slow_drift_does_not_end_a_look():

@@ -113,6 +113,15 @@ def test_each_recording_gets_the_model_that_lacks_its_person(walk, monkeypatch):
     assert list(map(table_for, people)) == [b"b", b"a"]
 
 
+def test_each_background_set_is_left_out_whole_with_some_who_looked(walk):
+    lookers = [replace(walk, dataset="weda", person=name) for name in "abc"]
+    others = [replace(walk, dataset=name, person=person, looks=[]) for name in ("shifts", "sleep") for person in "ab"]
+    fold_of = glance_folds.assign_sets(lookers + others)
+    assert [fold_of[f"{each.dataset}/{each.person}"] for each in lookers + others] == [0, 1, 0, 0, 0, 1, 1]
+    with pytest.raises(CompanionError, match="two or more"):
+        glance_folds.assign_sets(lookers + others[:2])
+
+
 @pytest.mark.parametrize(("names", "reason"), [(["a", ""], "nobody"), (["a", "a"], "two people"), ("aA", "one person")])
 def test_folds_that_could_leak_are_refused(walk, names, reason):
     with pytest.raises(CompanionError, match=reason):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 from companion.models import load_model
 from companion.parts.glance.detect import detect
 from companion.parts.glance.features import BANK, with_operands
+from companion.parts.glance.gate import GENERAL_GATE, Zone
 from companion.parts.glance.table import Forest, GlanceModel
 from companion.virtual.wearer import Wearer
+from rigs.glance_motions import flicks
 from rigs.probes.glance import screen_changes, trace, traces
 from rigs.targets import TARGETS, run
 from rigs.targets.glance_parity import numba_trace, saturated_motion
@@ -21,16 +24,20 @@ def walk_with_looks():
 
 def tables_covering_the_bank():
     rng = np.random.default_rng(0)
+    gate = replace(GENERAL_GATE, taught=(Zone(x_mg=(-1100, -600)),), taught_trees=2)
     for first in range(0, len(BANK), 24):
         features = with_operands(BANK[first : first + 24])
         columns, thresholds = rng.integers(len(features), size=(5, 7)), rng.integers(900, 1300, (5, 7))
-        yield GlanceModel(features, Forest(columns, thresholds, rng.integers(-128, 128, (5, 8))), 250).to_table()
+        yield GlanceModel(features, Forest(columns, thresholds, rng.integers(-128, 128, (5, 8))), 250, gate).to_table()
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_shipped_model_decides_as_under_numba(target):
-    table = load_model().tables[GLANCE]
-    motion = np.concatenate([walk_with_looks().accel_mg, saturated_motion(0, 500)])
+    table, rng = load_model().tables[GLANCE], np.random.default_rng(0)
+    flicked = flicks(1, rng) + flicks(1, rng, after_s=3)
+    motion = np.concatenate(
+        [walk_with_looks().accel_mg[:800], *(each.accel_mg for each in flicked), saturated_motion(0, 400)]
+    )
     expected = numba_trace(table, motion)
     assert len(expected["events"]) >= 6
     assert run(target, trace, table, motion) == expected

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from companion.parts.glance.features import BANK, FeatureReader, decode_specs, encode_specs
+from companion.parts.glance.gate import GENERAL_GATE
 from companion.virtual.wearer import Wearer
 from wristwake.kernels import features as bank
 
@@ -39,7 +40,7 @@ def by_definition(feature, sample, gate_age):
 
 
 def test_every_feature_is_what_its_name_says():
-    samples, values = FeatureReader(BANK).gated(MOTION, np.arange(len(MOTION)) > 100)
+    samples, values, _ = FeatureReader(BANK).gated(MOTION, np.arange(len(MOTION)) > 100)
     assert len(samples) > 40
     for sample, row in list(zip(samples, values - bank.FEATURE_ZERO, strict=True))[::6]:
         found = dict(zip(BANK, row.tolist(), strict=True))
@@ -60,5 +61,5 @@ def test_the_other_wrist_gives_the_same_features():
 
 
 def test_specs_survive_the_table():
-    assert decode_specs(encode_specs(BANK).tolist()) == BANK
+    assert decode_specs(encode_specs(BANK, GENERAL_GATE).tolist()) == (BANK, GENERAL_GATE)
     assert len(set(map(str, BANK))) == len(BANK)

@@ -14,13 +14,13 @@ from companion.models import Model, load_model, read_model
 from companion.parts.glance.table import GlanceModel
 from companion.recordings.recording import Recording
 from companion.recordings.store import write_recording
-from companion.training.glance import train_glance
-from companion.training.glance.boosting import complete_tree
+from companion.training.glance import GlanceLearner, personal, train_glance
 from companion.training.glance.comparing import leave_out, tally
-from companion.training.glance.general import train_general
+from companion.training.glance.growing import Binned, grow_tree, leaves_of
 from companion.training.glance.rehearsal import load_rehearsal
 from companion.virtual.wearer import Wearer
 from companion.wearer.sensor import EMPATICA_E4
+from rigs.glance_motions import visits
 from shared_spec.model_file import GLANCE
 
 SHIPPED = load_model().tables[GLANCE]
@@ -31,23 +31,30 @@ def session(wearer, seconds=80):
     return [wearer.perform(scenario, seconds) for scenario in SCENARIOS]
 
 
-@given(st.integers(1, 8), st.integers(1, 4), st.integers(0, 99))
-def test_the_table_agrees_with_scikit_learn_even_on_its_thresholds(depth, trees, seed):
+@given(st.integers(1, 8), st.integers(0, 99))
+def test_the_watch_walks_a_grown_tree_as_training_does_even_on_its_thresholds(depth, seed):
     rng = np.random.default_rng(seed)
     values = rng.choice([0, 1, 2, 1023, 1024, 1026, 2046, 2047], (120, 30)).astype(np.int16)
     unseen = np.vstack([values, np.clip(values + rng.integers(-1, 2, values.shape), 0, 2047)]).astype(np.int16)
-    forests, expected = [], 0
-    for _ in range(trees):
-        tree = DecisionTreeRegressor(max_depth=depth, random_state=0).fit(values, rng.normal(size=len(values)))
-        points = rng.integers(-128, 128, tree.tree_.node_count)
-        forests.append(complete_tree(tree.tree_, points, depth))
-        expected = expected + points[tree.apply(unseen)]
-    assert sum(forests[1:], forests[0]).scores(unseen).tolist() == expected.tolist()
+    pull, tried = rng.normal(size=120).astype(np.float32), np.ones((2**depth - 1, 30), bool)
+    tree = grow_tree(Binned.of(values, rng), np.arange(120), pull, np.ones_like(pull), tried, 0.1, np.zeros(30))
+    tree.leaves[0] = rng.integers(-128, 128, 2**depth)
+    assert tree.scores(unseen).tolist() == tree.leaves[0][leaves_of(tree, unseen)].tolist()
+
+
+def test_a_grown_tree_makes_the_cuts_that_scikit_learn_does():
+    rng = np.random.default_rng(0)
+    values = rng.integers(0, 12, (3000, 6)).astype(np.int16)
+    pull = (np.sin(values[:, 0]) * values[:, 1] + values[:, 2] + rng.normal(size=3000)).astype(np.float32)
+    tried = np.ones((7, 6), bool)
+    tree = grow_tree(Binned.of(values, rng), np.arange(3000), pull, np.ones_like(pull), tried, 1e-6, np.zeros(6))
+    theirs = DecisionTreeRegressor(max_depth=3).fit(values, pull).apply(values)
+    assert len(set(zip(leaves_of(tree, values), theirs, strict=True))) == len(set(theirs)) == 8
 
 
 def test_the_shipped_table_is_small_and_matches_its_rehearsal_set():
     model = GlanceModel.from_table(SHIPPED)
-    assert model.to_table() == SHIPPED == load_rehearsal()[0].to_table()
+    assert model.to_table() == SHIPPED == load_rehearsal().model.to_table()
     assert len(SHIPPED) <= 8000
     assert len(model.features) <= 30
 
@@ -56,7 +63,7 @@ def test_personal_models_halve_unusual_wearers_misses():
     missed_before = missed_after = 0
     for seed in range(4):
         wearer = Wearer(seed, unusual=True)
-        table = train_glance(session(wearer)).tables[GLANCE]
+        table = GlanceLearner().fit(session(wearer))
         later = session(wearer, 150)
         before, after = tally(later, SHIPPED), tally(later, table)
         missed_before += before.looks - before.caught
@@ -75,6 +82,46 @@ def test_a_model_that_does_worse_on_what_was_left_out_says_so():
     assert (notes["worse"], notes["better"]) == (True, False)
 
 
+TABLE, ON_THE_SIDE, SIP = (0, -0.15, 1), (-0.85, 0.3, -0.4), (0.2, 0.55, 0.8)
+
+
+def test_twenty_looks_teach_a_pose_outside_the_gate_and_strays_are_reported():
+    rng = np.random.default_rng(0)
+    stray, still = visits(TABLE, (0, -1, 0), 1, rng), visits(TABLE, TABLE, 2, rng)
+    model = train_glance([visits(TABLE, ON_THE_SIDE, 20, rng), stray, still])
+    later = [visits(TABLE, ON_THE_SIDE, 30, rng, every_s=30)]
+    before, after = tally(later, SHIPPED), tally(later, model.tables[GLANCE])
+    assert (before.caught, model.verdict("glance").better) == (0, True)
+    assert after.caught >= 27 and after.unasked_wakes <= 3
+    assert model.notes["glance"]["unused_looks"] == {personal.NO_TURN: 2, personal.RARE_POSE: 1}
+    assert "3 of the looks could not be used" in model.verdict("glance").comparison
+    usual = session(Wearer(0), 40)
+    assert tally(usual, model.tables[GLANCE]).caught >= tally(usual, SHIPPED).caught - 1
+
+
+def test_a_recording_with_no_looks_trains_its_wakes_away():
+    rng = np.random.default_rng(0)
+    sips, later = (visits(TABLE, SIP, 20, rng, looks=False) for _ in range(2))
+    model = train_glance([sips])
+    assert tally([later], SHIPPED).unasked_wakes >= 15 and tally([later], model.tables[GLANCE]).unasked_wakes <= 3
+    notes = model.notes["glance"]
+    assert notes["new"]["unasked_wakes"] < notes["old"]["unasked_wakes"] and notes["better"]
+    assert f"the old one wakes {notes['old_on_all']['unasked_wakes']} times" in notes["comparison"]
+
+
+def test_what_was_left_out_of_the_comparison_is_trained_on():
+    recordings = session(Wearer(3), 30)
+    assert train_glance(recordings).tables[GLANCE] == GlanceLearner().fit(recordings)
+    assert GlanceLearner().fit(recordings) != GlanceLearner().fit(recordings[:3])
+
+
+def test_a_model_that_misses_the_taught_looks_is_not_better_for_waking_less():
+    rng = np.random.default_rng(0)
+    notes = train_glance([visits(TABLE, SIP, 12, rng, looks=False), visits(TABLE, TABLE, 8, rng)]).notes["glance"]
+    assert notes["new"]["unasked_wakes"] < notes["old"]["unasked_wakes"]
+    assert not notes["better"] and "does not catch the looks" in notes["comparison"]
+
+
 def test_one_long_recording_is_cut_between_looks():
     whole = Wearer(0).perform("walking", 120)
     (training,), (left_out,) = leave_out([whole])
@@ -84,15 +131,15 @@ def test_one_long_recording_is_cut_between_looks():
     assert np.allclose(np.r_[training.times_s(), left_out.times_s()], whole.times_s())
 
 
-@pytest.mark.parametrize("train", [train_glance, train_general])
-def test_recordings_without_looks_are_refused(train):
+@pytest.mark.parametrize("train", [train_glance, GlanceLearner(from_scratch=True).train])
+def test_recordings_with_nothing_to_learn_are_refused(train):
     with pytest.raises(CompanionError, match="no labelled look"):
         train([Recording("still", Wearer(0).activity("desk", 20))])
 
 
 def test_too_large_a_forest_is_refused_before_training():
-    with pytest.raises(CompanionError, match="at most 10 trees of depth 8"):
-        train_general([], trees=11, depth=8)
+    with pytest.raises(CompanionError, match="at most 9 trees of depth 8"):
+        GlanceLearner(from_scratch=True, trees=11, depth=8).train([])
 
 
 def test_a_coarser_sensor_clips_and_keeps_time():

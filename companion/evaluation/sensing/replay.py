@@ -16,7 +16,7 @@ from companion.recordings.recording import Recording
 from shared_spec.frame import RATE_HZ
 from shared_spec.settings import DEFAULTS
 from wristwake.kernels import glance
-from wristwake.kernels.glance import STATE_WORDS, STILL_SAMPLES, push, scan
+from wristwake.kernels.glance import GATE_HALFWORDS, STATE_WORDS, STILL_SAMPLES, push, scan
 from wristwake.kernels.window import WINDOW_SAMPLES
 
 
@@ -61,11 +61,11 @@ def _still_spans(recording: Recording, least_s: float) -> list[tuple[float, floa
 def _count_stillness(state: Any, samples: Any) -> Any:
     """The glance detector's count of still samples, at the end of each window."""
     counts = np.empty(len(samples) // (3 * WINDOW_SAMPLES), np.int32)
-    done = 0
+    done, no_gate = 0, np.zeros(1 + GATE_HALFWORDS, np.int32)
     for window in range(len(counts)):
         while done < (window + 1) * WINDOW_SAMPLES:
             done = push(state, samples, done, (window + 1) * WINDOW_SAMPLES)
-            while scan(state):
+            while scan(state, no_gate):
                 pass
         counts[window] = state[STILL_SAMPLES]
     return counts

@@ -16,7 +16,8 @@ places_in places_of plan_batch prepare provide put_begin put_chunk quiet_minutes
 read_charger read_into read_time record_samples remember renewed_ms reopen repl_wanted review sample_now set_awake
 set_axes set_message set_prices settled shipped_table silence specs start_sensor take_logs tell_host
 tend_soon told_events turn_axes turning unread unsent wait_for_pickup wakes_on_motion write_all write_time
-due_in_ms take_back_policy keep_part made_room loses_nothing minute_at_ms note_zone set_chip set_system_clock
+due_in_ms take_back_policy keep_part made_room loses_nothing minute_at_ms note_zone set_chip set_system_clock compute
+flick still_samples
 """
 
 INTERNAL_NAMES = frozenset(_LISTED.split())

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.jit import with_kernels
+from companion.parts.glance.gate import GENERAL_GATE, Gate
 from companion.recordings.recording import Samples
 from shared_spec.frame import RATE_HZ
 from wristwake.kernels import features as bank
 from wristwake.kernels import glance
 from wristwake.kernels.features import compute
-from wristwake.kernels.glance import CURSOR, GATE_AGE, HEAD, STATE_WORDS, push, scan
+from wristwake.kernels.glance import CURSOR, GATE_AGE, HEAD, POSE, POSE_OFFSET, STATE_WORDS, push, scan
 from wristwake.kernels.trees import FEATURE_SHIFT
 
 X, Y, Z, JERK = 1, 2, 4, 8
@@ -117,23 +118,24 @@ def _whole_bank() -> list[Feature]:
 BANK = _whole_bank()
 
 
-def encode_specs(features: Sequence[Feature]) -> NDArray[np.uint16]:
+def encode_specs(features: Sequence[Feature], gate: Gate) -> NDArray[np.uint16]:
     specs = [len(features)]
     for feature in features:
         window = [feature.lag_samples, feature.window_samples.bit_length() - 1]
         arguments = [features.index(operand) for operand in feature.operands] or window
         specs += [feature.statistic | feature.series << 4 | feature.from_gate << 8, *arguments, feature.shift]
-    return np.array(specs, np.uint16)
+    return np.array(specs + gate.encode(), np.uint16)
 
 
-def decode_specs(specs: Sequence[int]) -> list[Feature]:
+def decode_specs(specs: Sequence[int]) -> tuple[list[Feature], Gate]:
     features: list[Feature] = []
-    for kind, lag, scale, shift in np.reshape(specs[1:], (-1, bank.SPEC_HALFWORDS)).tolist():
+    gate_at = 1 + bank.SPEC_HALFWORDS * specs[0]
+    for kind, lag, scale, shift in np.reshape(specs[1:gate_at], (-1, bank.SPEC_HALFWORDS)).tolist():
         if kind & 15 == bank.DIFFERENCE:
             features.append(Feature(bank.DIFFERENCE, shift=shift, operands=(features[lag], features[scale])))
         else:
             features.append(Feature(kind & 15, kind >> 4 & 15, lag, 1 << scale, bool(kind >> 8), shift))
-    return features
+    return features, Gate.decode(specs[gate_at:])
 
 
 class Gated(NamedTuple):
@@ -141,33 +143,39 @@ class Gated(NamedTuple):
 
     sample: NDArray[np.int32]
     values: NDArray[np.int16]  # a column a feature
+    pose_mg: NDArray[np.int16]
 
 
 @with_kernels(glance, bank)
-def _gated_rows(samples: Any, wanted: Any, specs: Any, found: Any, rows: Any) -> int:
+def _gated_rows(samples: Any, wanted: Any, specs: Any, taught: bool, found: Any, rows: Any, poses: Any) -> int:
     state = np.zeros(STATE_WORDS, np.int32)
     values = np.zeros(specs[0] + 1, np.int32)
     done = count = 0
     while done < len(wanted):
         done = push(state, samples, done, len(wanted))
-        while scan(state):
+        while scan(state, specs):
             sample = done - 1 - ((state[HEAD] - state[CURSOR]) & 511) // 4
-            if state[GATE_AGE] and wanted[sample]:
+            if wanted[sample] and taught == (not state[GATE_AGE]):
                 found[count] = sample
                 compute(0, 0, state, specs, values)
                 for column in range(specs[0]):
                     rows[count, column] = values[column] >> FEATURE_SHIFT
+                for axis in range(3):
+                    poses[count, axis] = state[POSE + axis] - POSE_OFFSET
                 count += 1
     return count
 
 
 class FeatureReader:
-    def __init__(self, features: Sequence[Feature]) -> None:
-        self._specs = encode_specs(features).astype(np.int32)
+    """Reads the moments that the general trees would judge, or with `taught` those that the taught trees would."""
+
+    def __init__(self, features: Sequence[Feature], gate: Gate = GENERAL_GATE, taught: bool = False) -> None:
+        self._specs = encode_specs(features, gate).astype(np.int32)
+        self._taught = taught
 
     def gated(self, accel_mg: Samples, wanted: NDArray[np.bool_]) -> Gated:
         """For one unbroken run of samples; `wanted` masks those to look at."""
-        most = min(int(wanted.sum()), len(wanted) // glance.STRIDE + 1)
-        found, rows = np.empty(most, np.int32), np.empty((most, self._specs[0]), np.int16)
-        count = _gated_rows(accel_mg.ravel(), wanted, self._specs, found, rows)
-        return Gated(found[:count].copy(), rows[:count].copy())
+        most = min(np.count_nonzero(wanted), len(wanted) // glance.STRIDE + 1)
+        found = np.empty(most, np.int32), np.empty((most, self._specs[0]), np.int16), np.empty((most, 3), np.int16)
+        count = _gated_rows(accel_mg.ravel(), wanted, self._specs, self._taught, *found)
+        return Gated(*(each[:count].copy() for each in found))

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from companion.jit import with_kernels
 from companion.parts.glance.features import Feature, decode_specs, encode_specs
-from wristwake.glance_table import MAX_TABLE_BYTES, TABLE_VERSION, parse_table
+from companion.parts.glance.gate import GENERAL_GATE, Gate
+from wristwake.glance_table import MAX_TABLE_BYTES, MAX_ZONES, TABLE_VERSION, parse_table
 from wristwake.kernels import trees as kernel
 from wristwake.kernels.features import SPEC_HALFWORDS
+from wristwake.kernels.glance import GATE_HALFWORDS, ZONE_HALFWORDS
 from wristwake.kernels.trees import FEATURE_SHIFT, LEAF_OFFSET, walk
 
 _MOST_STEPS = 336  # nodes and leaves visited: about 10,000 Xtensa instructions
@@ -73,20 +75,28 @@ class GlanceModel:
     features: list[Feature]
     forest: Forest
     threshold: int  # a score above it lights the screen
+    gate: Gate = GENERAL_GATE
 
     def to_table(self) -> bytes:
         header = struct.pack("<Hh", TABLE_VERSION, self.threshold)
-        return header + encode_specs(self.features).tobytes() + self.forest.pack().tobytes()
+        return header + encode_specs(self.features, self.gate).tobytes() + self.forest.pack().tobytes()
 
     @classmethod
     def from_table(cls, table: bytes) -> "GlanceModel":
         threshold, specs, forest = parse_table(table)
-        return cls(decode_specs(specs), Forest.unpack(np.asarray(forest)), threshold)
+        features, gate = decode_specs(specs)
+        return cls(features, Forest.unpack(np.asarray(forest)), threshold, gate)
+
+
+def trees_that_fit(feature_count: int, depth: int) -> int:
+    """In a table with the largest gate."""
+    halfwords = 3 + SPEC_HALFWORDS * feature_count + GATE_HALFWORDS + ZONE_HALFWORDS * MAX_ZONES
+    return (MAX_TABLE_BYTES - 2 * halfwords) // (3 << depth)
 
 
 def most_trees(feature_count: int, depth: int) -> int:
-    fit = (MAX_TABLE_BYTES - 6 - 2 * SPEC_HALFWORDS * feature_count) // (3 << depth)
-    return min(fit, _MOST_STEPS // (depth + 1))
+    """That the watch has room for, and time to walk for one sample."""
+    return min(trees_that_fit(feature_count, depth), _MOST_STEPS // (depth + 1))
 
 
 def describe_features(table: bytes) -> list[tuple[str, int]]:

@@ -1,19 +1,22 @@
 """Trains glance: a personal model by default, judged against the one that it would replace.
 
-scikit-learn and numba are slow to import, and `sync` often has nothing to train, so they are imported where used.
+The trainers are slow to import, and `sync` often has nothing to train, so they are imported where used.
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from companion.evaluation.overlap import sources
-from companion.models import Model, Verdict, load_model
+from companion.models import Model, load_model
+from companion.people import person_of
 from companion.recordings.recording import Recording
 from companion.training.learner import Learner
 from shared_spec.model_file import GLANCE
 
-_NOT_COMPARED = "There were too few looks to leave any out, so the new model has not been compared with the old one."
+WRONG_WAKE = "wrong wake"  # the scenario of a moment that the wearer marked as no look
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +24,7 @@ class GlanceLearner(Learner):
     """Adds to the shipped model, unless `from_scratch`. The other options are for a model from scratch."""
 
     kind = GLANCE
-    unit = "looks"
+    unit = "looks and wrong wakes"
     enough = 12
 
     from_scratch: bool = False
@@ -30,7 +33,7 @@ class GlanceLearner(Learner):
     rehearsal: Path | None = None  # where to write the set that personal models of this one would train against
 
     def amount(self, recording: Recording) -> float:
-        return len(recording.looks)
+        return len(recording.looks) + sum(span.name == WRONG_WAKE for span in recording.scenarios)
 
     def usable(self, recordings: Sequence[Recording]) -> list[Recording]:
         """Motion without looks shows what should stay dark."""
@@ -39,25 +42,48 @@ class GlanceLearner(Learner):
     def train(self, recordings: Sequence[Recording], current: Model | None = None) -> Model:
         """A model from scratch has no verdict: nothing is left out to judge it on."""
         if self.from_scratch:
-            return self.as_model(self._fit_from_scratch(recordings), None, trained_on=sources(recordings))
-        from companion.training.glance.comparing import judge, leave_out, tally
+            return self.as_model(self.fit(recordings), None, trained_on=sources(recordings))
+        from companion.training.glance.comparing import train_and_compare
+
+        old_table = (current or Model({})).over(load_model()).tables[GLANCE]
+        table, verdict, findings = train_and_compare(recordings, old_table, self.seed)
+        return self.as_model(table, verdict, trained_on=sources(recordings), **findings)
+
+    def fit(self, recordings: Sequence[Recording]) -> bytes:
+        if self.from_scratch:
+            return self._from_scratch(recordings)([])
         from companion.training.glance.personal import train_personal
 
-        training, left_out = leave_out(recordings)
-        table = train_personal(training, self.seed).to_table()
-        old_table = (current or Model({})).over(load_model()).tables[GLANCE]
-        old, new = tally(left_out, old_table), tally(left_out, table)
-        verdict = judge(old, new) if left_out else Verdict(_NOT_COMPARED)
-        return self.as_model(table, verdict, trained_on=sources(recordings), old=asdict(old), new=asdict(new))
+        return train_personal(recordings, self.seed).model.to_table()
 
-    def _fit_from_scratch(self, recordings: Sequence[Recording]) -> bytes:
-        from companion.training.glance.general import train_general
+    def fit_folds(self, recordings: Sequence[Recording], fold_of: Mapping[str, int]) -> Callable[[Recording], bytes]:
+        if not self.from_scratch:
+            return super().fit_folds(recordings, fold_of)
+        fit_without, tables, folds = self._from_scratch(recordings), {}, sorted(set(fold_of.values()))
+        for number, fold in enumerate(folds, 1):
+            self.on_step(f"Training fold {number} of {len(folds)}")
+            tables[fold] = fit_without([person for person in fold_of if fold_of[person] == fold])
+        return lambda recording: tables[fold_of[person_of(recording)]]
+
+    def _from_scratch(self, recordings: Sequence[Recording]) -> Callable[[Sequence[str]], bytes]:
+        """Gathers the examples, and returns a function that trains on those in which some people had no part."""
+        from companion.training.glance.gathering import gather
+        from companion.training.glance.general import check_shape, train_general
         from companion.training.glance.rehearsal import save_rehearsal
 
-        general = train_general(recordings, self.trees, self.depth, self.seed, self.on_step)
-        if self.rehearsal:
-            save_rehearsal(self.rehearsal, general.model, general.events)
-        return general.model.to_table()
+        check_shape(self.trees, self.depth)
+        self.on_step("Varying the looks and simulating more")
+        rng = np.random.default_rng(self.seed)
+        gathered = gather(recordings, rng)
+
+        def fit_without(people: Sequence[str]) -> bytes:
+            general = train_general(gathered.without(people), self.trees, self.depth, rng, self.on_step)
+            if self.rehearsal:
+                others = [each for each in recordings if person_of(each) not in people]
+                save_rehearsal(self.rehearsal, general.model, general.events, others)
+            return general.model.to_table()
+
+        return fit_without
 
 
 def train_glance(recordings: Sequence[Recording], current: Model | None = None, seed: int = 0) -> Model:

@@ -1,4 +1,4 @@
-"""Gradient boosting of scikit-learn trees on events rather than samples.
+"""Gradient boosting of trees on events rather than samples.
 
 One high score lights the screen, so an event's score is the soft maximum of its rows'. A look then needs only one good
 moment, and a false wake is blamed on its worst, which mines hard negatives as training goes. Each tree's leaves are
@@ -11,9 +11,9 @@ from typing import Any
 import numba
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.tree import DecisionTreeRegressor
 
-from companion.parts.glance.table import NEVER_ABOVE, Forest
+from companion.parts.glance.table import Forest
+from companion.training.glance.growing import Binned, grow_tree, leaves_of
 
 POINTS_PER_LOGIT = 32
 
@@ -33,11 +33,11 @@ class Growth:
     trees: int
     depth: int
     learning_rate: float = 0.4
-    rows_a_tree: int = 24_000
+    rows_a_tree: int = 40_000
     feature_share: float = 0.5
     damping: float = 1e-3  # a leaf with this share of all curvature moves half as far
-    least_rows_a_leaf: int = 120
     doubt: float = 0.2
+    regrowths: int = 0  # rounds in which each tree in turn is grown again, given all the others
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -69,39 +69,26 @@ def boost(
     values: NDArray[np.int16], bags: Bags, start_points: NDArray[np.int32], growth: Growth, rng: np.random.Generator
 ) -> tuple[Forest, NDArray[np.float64]]:
     """Trees to add to the scores that the rows start with, and how much each column of `values` gained."""
-    points, gains = start_points.copy(), np.zeros(values.shape[1])
+    points, gains, binned = start_points.copy(), np.zeros(values.shape[1]), Binned.of(values, rng)
     trees: list[Forest] = []
-    floats = values.astype(np.float32)
-    for _ in range(growth.trees):
-        doubt = growth.doubt * min(len(trees) / 15, 1)
+    for step in range(growth.trees * (1 + growth.regrowths)):
+        if step >= growth.trees:
+            oldest = trees.pop(0)
+            points -= oldest.leaves[0].astype(np.int32)[leaves_of(oldest, values)]
+        doubt = growth.doubt * min(step / 15, 1)
         pull, curvature = _derivatives(points, bags.first, bags.end, bags.positive, bags.weight, _ODDS, doubt)
         # Nearly all rows are already right. Draw those that matter, weighted to stand for the rest.
-        chance = np.minimum(curvature * (growth.rows_a_tree / curvature.sum()), 1)
+        total = float(curvature.sum())
+        chance = curvature * np.float32(growth.rows_a_tree / total)
         drawn = np.flatnonzero(rng.random(len(chance), np.float32) < chance)
-        weights = curvature[drawn] / chance[drawn]
-        tree = DecisionTreeRegressor(
-            max_depth=growth.depth,
-            min_samples_leaf=min(growth.least_rows_a_leaf, 1 + len(drawn) // 100),
-            max_features=growth.feature_share,
-            random_state=int(rng.integers(1 << 31)),
-        ).fit(floats[drawn], pull[drawn] / curvature[drawn], weights)
-        gains += tree.tree_.compute_feature_importances(normalize=False) * weights.sum()
+        chance = np.minimum(chance[drawn], 1)
+        tried = rng.random((2**growth.depth - 1, len(gains))).argsort(axis=1) < growth.feature_share * len(gains)
+        damping = growth.damping * total
+        tree = grow_tree(binned, drawn, pull[drawn] / chance, curvature[drawn] / chance, tried, damping, gains)
 
-        node, nodes = tree.apply(floats, check_input=False), tree.tree_.node_count
-        step = np.bincount(node, pull, nodes) / (np.bincount(node, curvature, nodes) + growth.damping * curvature.sum())
-        node_points = np.rint(step * growth.learning_rate * POINTS_PER_LOGIT).clip(-128, 127).astype(np.int32)
-        points += node_points[node]
-        trees.append(complete_tree(tree.tree_, node_points, growth.depth))
+        leaf, count = leaves_of(tree, values), 2**growth.depth
+        logits = np.bincount(leaf, pull, count) / (np.bincount(leaf, curvature, count) + damping)
+        tree.leaves[0] = np.rint(logits * growth.learning_rate * POINTS_PER_LOGIT).clip(-128, 127)
+        points += tree.leaves[0].astype(np.int32)[leaf]
+        trees.append(tree)
     return sum(trees[1:], trees[0]), gains
-
-
-def complete_tree(tree: Any, node_points: NDArray[np.int32], depth: int) -> Forest:
-    """scikit-learn sends value <= threshold to the first child; for whole values, so does the threshold's floor."""
-    level, columns, thresholds = np.zeros(1, int), [], []
-    for _ in range(depth):
-        is_leaf = tree.children_left[level] < 0
-        columns.append(np.where(is_leaf, 0, tree.feature[level]))
-        thresholds.append(np.where(is_leaf, NEVER_ABOVE, np.floor(tree.threshold[level]).astype(int)))
-        children = np.column_stack([tree.children_left[level], tree.children_right[level]])
-        level = np.where(is_leaf[:, None], level[:, None], children).ravel()
-    return Forest(np.concatenate(columns)[None], np.concatenate(thresholds)[None], node_points[level].astype(int)[None])

@@ -1,17 +1,24 @@
 """Compares a personal model with the one that it would replace, on recordings left out of its training."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from companion.errors import CompanionError
 from companion.evaluation.scoring import CATCH_WITHIN_S, score
 from companion.models import Verdict
 from companion.parts.glance.detect import detect
 from companion.recordings.recording import Recording
+from companion.training.glance.personal import describe_unused, train_personal
 
 _LEFT_OUT_ONE_IN = 4
+_LEAST_CUT_S = 40
 _WAKE_IN_MISSES = 0.5
+_NOTABLY_FEWER = 0.95
+_LEAST_OTHERS_KEPT = 0.8
+_NOT_COMPARED = "There was too little to leave any out, so the new model has not been compared with the old one."
 
 
 @dataclass(frozen=True)
@@ -25,12 +32,65 @@ class Tally:
         """A missed look annoys more than a needless wake."""
         return self.looks - self.caught + _WAKE_IN_MISSES * self.unasked_wakes
 
+    def fails_to_learn(self, old: "Tally") -> bool:
+        """It misses most looks, or misses many and no fewer than the old model did."""
+        return 2 * self.caught < self.looks or (4 * self.caught < 3 * self.looks and self.caught <= old.caught)
 
-def judge(old: Tally, new: Tally) -> Verdict:
-    return Verdict.of_gains(
+
+def train_and_compare(
+    recordings: Sequence[Recording], old_table: bytes, seed: int
+) -> tuple[bytes, Verdict, dict[str, Any]]:
+    """A table trained on everything, the verdict on one trained without what was left out, and the counts behind it."""
+    personal = train_personal(recordings, seed)
+    table = personal.model.to_table()
+    old_on_all, new_on_all = tally(recordings, old_table), tally(recordings, table)
+    training, left_out = leave_out(recordings)
+    try:
+        trial = train_personal(training, seed).model.to_table() if left_out else table
+    except CompanionError:  # all that there is to learn was left out
+        trial, left_out = table, []
+    old, new = tally(left_out, old_table), tally(left_out, trial)
+
+    sentences = [_compared(old, new) if left_out else _NOT_COMPARED]
+    sentences.append(
+        f"Trained on all of the recordings, it wakes unasked {new_on_all.unasked_wakes} times in them, where the old"
+        f" one wakes {old_on_all.unasked_wakes} times"
+        + (f", and catches {new_on_all.caught} of their {new_on_all.looks} looks." if new_on_all.looks else ".")
+    )
+    if personal.unused_looks:
+        count = sum(personal.unused_looks.values())
+        sentences.append(f"{count} of the looks could not be used: {describe_unused(personal.unused_looks)}.")
+    if personal.others_kept < _NOTABLY_FEWER:
+        sentences.append(f"It keeps about {personal.others_kept:.0%} of the shipped model's looks in other situations.")
+    failed = new.fails_to_learn(old) or new_on_all.fails_to_learn(old_on_all)
+    if failed:
+        sentences.append("It does not catch the looks that it was taught. Check them with `companion show`.")
+    deaf = not new_on_all.looks and personal.others_kept < _LEAST_OTHERS_KEPT
+    if deaf:
+        sentences.append("These wakes are too like looks to remove alone. Add a recording of your looks.")
+    verdict = Verdict.of_gains(" ".join(sentences), old.mistakes - new.mistakes)
+    findings = {"old": old, "new": new, "old_on_all": old_on_all, "new_on_all": new_on_all}
+    return (
+        table,
+        replace(verdict, better=verdict.better and not failed and not deaf, worse=verdict.worse or deaf),
+        {name: asdict(counts) for name, counts in findings.items()}
+        | {
+            "unused_looks": personal.unused_looks,
+            "learnt": not failed,
+            "taught_poses": len(personal.model.gate.taught),
+        },
+    )
+
+
+def _compared(old: Tally, new: Tally) -> str:
+    if not new.looks:
+        return (
+            f"On motion left out of training, the new model wakes {new.unasked_wakes} times, and the old one"
+            f" {old.unasked_wakes} times."
+        )
+    return (
         f"On recordings left out of training, the new model catches {new.caught} of {new.looks} looks with "
-        f"{new.unasked_wakes} unasked wakes; the old one catches {old.caught} with {old.unasked_wakes}.",
-        old.mistakes - new.mistakes,
+        f"{new.unasked_wakes} unasked wakes; the old one catches {old.caught} with {old.unasked_wakes}."
     )
 
 
@@ -41,7 +101,7 @@ def tally(recordings: Sequence[Recording], table: bytes) -> Tally:
 
 
 def leave_out(recordings: Sequence[Recording]) -> tuple[list[Recording], list[Recording]]:
-    """Every fourth recording with looks, and of those without. Given fewer, the last quarter of each one's looks."""
+    """Every fourth recording with looks, and of those without. Given fewer, the last quarter of each."""
     with_looks = [recording for recording in recordings if recording.looks]
     without = [recording for recording in recordings if not recording.looks]
     training: list[Recording] = []
@@ -50,7 +110,9 @@ def leave_out(recordings: Sequence[Recording]) -> tuple[list[Recording], list[Re
         for number, recording in enumerate(group, 1):
             if len(group) >= _LEFT_OUT_ONE_IN:
                 (training if number % _LEFT_OUT_ONE_IN else left_out).append(recording)
-            elif len(recording.looks) >= _LEFT_OUT_ONE_IN:
+            elif len(recording.looks) >= _LEFT_OUT_ONE_IN or (
+                not recording.looks and recording.recorded_s > _LEAST_CUT_S
+            ):
                 before, after = _cut(recording)
                 training.append(before)
                 left_out.append(after)
@@ -63,8 +125,11 @@ def _cut(recording: Recording) -> tuple[Recording, Recording]:
     looks = sorted(recording.looks, key=lambda look: look.in_view_s)
     kept = len(looks) - len(looks) // _LEFT_OUT_ONE_IN
     times_s = recording.times_s()
-    cut_s = min(looks[kept - 1].until_s + CATCH_WITHIN_S, (looks[kept - 1].in_view_s + looks[kept].in_view_s) / 2)
-    cut = int(np.searchsorted(times_s, cut_s).clip(1, len(times_s) - 1))
+    cut = len(times_s) - len(times_s) // _LEFT_OUT_ONE_IN
+    if looks:
+        last, following = looks[kept - 1 : kept + 1]
+        cut_s = min(last.until_s + CATCH_WITHIN_S, (last.in_view_s + following.in_view_s) / 2)
+        cut = int(np.searchsorted(times_s, cut_s).clip(1, len(times_s) - 1))
     earlier = [(index, start_s) for index, start_s in recording.run_starts if index < cut]
     later = [(0, times_s[cut])] + [(index - cut, start_s) for index, start_s in recording.run_starts if index > cut]
     return (

@@ -1,6 +1,6 @@
 """Training examples. An event is a few consecutive chances to light the screen: a look, or a movement that is none."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.evaluation.scoring import CATCH_WITHIN_S
-from companion.parts.glance.features import Feature, FeatureReader
+from companion.parts.glance.features import FeatureReader, Gated
 from companion.people import person_of, set_of
 from companion.recordings.recording import Recording
 from companion.training.glance.boosting import Bags
-from companion.training.glance.looks import LEAD_SAMPLES, Clip
+from companion.training.glance.looks import LEAD_SAMPLES, NOBODY, Clip
 from companion.wearer.sensor import Sensor
 from shared_spec.frame import RATE_HZ
 
 RECORDED = "recorded look"  # the kind of a look as it was labelled
 VARIED = "varied"  # and of a variation on one
 ENDING = "ending"  # the movement that ends a simulated look
+ANY_SCORE = -(1 << 15)
 NO_LOOKS = (
     "The recordings hold no labelled look in which the face comes into view. "
     "Make some with `companion record`, or check the labels and axes with `companion show`."
@@ -30,18 +31,22 @@ _PROMPT_S = 0.26
 _HELD_MOMENT_COST = 0.05
 _SAME_EVENT_SAMPLES = RATE_HZ // 2
 _SENSOR_SAMPLES = 10 * 60 * RATE_HZ
+_SPEED_SPREAD = 0.12
+_STRAP_TURN_DEG = 5
 
 
 @dataclass(frozen=True)
 class Events:
-    """Each event owns the next `rows` rows of `values` and `delay_s`."""
+    """Each event owns the next `rows` rows of `values`, `delay_s` and `pose_mg`."""
 
     values: NDArray[np.int16]
     delay_s: NDArray[np.float32]  # since a look came into view
+    pose_mg: NDArray[np.int16]
     rows: NDArray[np.int64]
     is_look: NDArray[np.bool_]
     kind: NDArray[np.str_]
     person: NDArray[np.str_]
+    backdrop: NDArray[np.str_]  # another person, whose motion leads into it
     share: NDArray[np.float64]  # 1 for a look; for another event, the wakes that it stands for
 
     def __len__(self) -> int:
@@ -52,9 +57,16 @@ class Events:
         return np.cumsum(self.rows) - self.rows
 
     def where(self, kept: NDArray[np.bool_]) -> "Events":
-        kept_rows = np.repeat(kept, self.rows)
-        by_event: tuple[Any, ...] = (self.rows, self.is_look, self.kind, self.person, self.share)
-        return Events(self.values[kept_rows], self.delay_s[kept_rows], *(column[kept] for column in by_event))
+        return self.with_rows(np.repeat(kept, self.rows))
+
+    def with_rows(self, kept: NDArray[np.bool_]) -> "Events":
+        """An event that is left with no row goes too."""
+        rows = np.diff(np.r_[0, np.cumsum(kept)][np.r_[0, np.cumsum(self.rows)]])
+        by_event: tuple[Any, ...] = (rows, self.is_look, self.kind, self.person, self.backdrop, self.share)
+        return Events(self.values[kept], self.delay_s[kept], self.pose_mg[kept], *(each[rows > 0] for each in by_event))
+
+    def without(self, people: Collection[str]) -> "Events":
+        return self.where(~np.isin(self.person, list(people)) & ~np.isin(self.backdrop, list(people)))
 
     def peaks(self, scores: NDArray[np.int32]) -> NDArray[np.int32]:
         """Each event's highest score, which decides whether it lights the screen."""
@@ -66,31 +78,37 @@ def join(pieces: Iterable[Events]) -> Events:
 
 
 def _events(
-    values: NDArray[np.int16], delay_s: NDArray[np.float64], rows: Sequence[int], kind: str, person: str, share: float
+    gated: Gated, delay_s: Any, rows: Sequence[int], kind: str, people: tuple[str, str], share: float
 ) -> Events:
     """A share of 0 marks looks."""
-    same: list[Any] = [np.full(len(rows), value) for value in (not share, kind, person, float(share or 1))]
-    return Events(values, delay_s.astype(np.float32), np.array(rows, int), *same)
+    same: list[Any] = [np.full(len(rows), value) for value in (not share, kind, *people, float(share or 1))]
+    return Events(gated.values, delay_s.astype(np.float32), gated.pose_mg, np.array(rows, int), *same)
 
 
-def look_events(clips: Iterable[Clip], features: Sequence[Feature], kind: str) -> Iterator[Events]:
+def look_events(clips: Iterable[Clip], reader: FeatureReader, kind: str) -> Iterator[Events]:
     """A look that never opens the gate gives no event: no tree could catch it."""
-    reader = FeatureReader(features)
     for clip in clips:
         delays_s = np.arange(len(clip.accel_mg)) / RATE_HZ - clip.look.in_view_s
         in_time = (delays_s >= _EARLIEST_S) & (delays_s <= _LATEST_S)
         lowered = (delays_s > clip.look.until_s - clip.look.in_view_s + 0.2) & (clip.style is not None)
-        sample, values = reader.gated(clip.accel_mg, in_time | lowered)
-        for part, name, share in (in_time[sample], kind, 0), (lowered[sample], ENDING, 1):
-            if part.any():
-                yield _events(values[part], delays_s[sample[part]], [part.sum()], name, clip.person, share)
+        gated = reader.gated(clip.accel_mg, in_time | lowered)
+        for chosen, name, share in (in_time[gated.sample], kind, 0), (lowered[gated.sample], ENDING, 1):
+            if chosen.any():
+                part = Gated(*(column[chosen] for column in gated))
+                yield _events(part, delays_s[part.sample], [chosen.sum()], name, (clip.person, clip.backdrop), share)
+
+
+def other_events(gated: Gated, kind: str, person: str, share: float = 1) -> Events:
+    """Moments that are no look, and follow each other closely, are one event."""
+    starts = np.flatnonzero(np.diff(gated.sample, prepend=-RATE_HZ) > _SAME_EVENT_SAMPLES)
+    rows = np.diff(starts, append=len(gated.sample)).tolist()
+    return _events(gated, np.zeros(len(gated.sample)), rows, kind, (person, NOBODY), share)
 
 
 def background_events(
-    recording: Recording, features: Sequence[Feature], rng: np.random.Generator, passes: int
+    recording: Recording, reader: FeatureReader, rng: np.random.Generator, passes: int
 ) -> Iterator[Events]:
-    """Everything that opens the gate outside a look, seen `passes` times, each through other sensors."""
-    reader = FeatureReader(features)
+    """Everything that opens the gate outside a look, seen `passes` times, each at another speed and sensor."""
     no_look = np.ones(len(recording.accel_mg), bool)
     if recording.looks:
         spans_s = [(look.in_view_s - CATCH_WITHIN_S, look.until_s + 0.3) for look in recording.looks]
@@ -100,10 +118,10 @@ def background_events(
         for first in range(run.start, run.stop, _SENSOR_SAMPLES):
             piece = slice(max(first - LEAD_SAMPLES, run.start), min(first + _SENSOR_SAMPLES, run.stop))
             wanted = no_look[piece] & (np.arange(piece.start, piece.stop) >= first)
-            sample, values = reader.gated(Sensor.draw(rng).read(recording.accel_mg[piece]), wanted)
-            starts = np.flatnonzero(np.diff(sample, prepend=-RATE_HZ) > _SAME_EVENT_SAMPLES)
-            rows = np.diff(starts, append=len(sample)).tolist()
-            yield _events(values, np.zeros(len(sample)), rows, set_of(recording), person_of(recording), 1 / passes)
+            speed = float(np.exp(rng.normal(0, _SPEED_SPREAD)))
+            read = Sensor.draw(rng, _STRAP_TURN_DEG).read(recording.accel_mg[piece], speed)
+            gated = reader.gated(read, wanted[(np.arange(len(read)) * speed).astype(int)])
+            yield other_events(gated, set_of(recording), person_of(recording), 1 / passes)
 
 
 def as_bags(events: Events, weight: NDArray[np.float64], hurry: float) -> Bags:
@@ -130,3 +148,10 @@ def spread(events: Events, totals: dict[str, float], is_look: bool) -> NDArray[n
         chosen = (events.kind == kind) & (events.is_look == is_look)
         weight[chosen] = total * events.share[chosen] / events.share[chosen].sum()
     return weight
+
+
+def threshold_allowing(peaks: NDArray[np.int32], weight: NDArray[np.float64], allowed: float) -> int:
+    """The lowest that events of no more than this weight pass; ANY_SCORE if they may all pass."""
+    order = np.argsort(-peaks)
+    over = np.searchsorted(np.cumsum(weight[order]), allowed, side="right")
+    return int(peaks[order[over]]) if over < len(order) else ANY_SCORE

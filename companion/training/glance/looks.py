@@ -8,11 +8,13 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from companion.people import person_of
 from companion.recordings.recording import Look, Recording, Samples
-from companion.wearer.arm import LYING, Style, draw_style, graft
+from companion.wearer.arm import LYING, Motion, Style, draw_style, graft
+from companion.wearer.everyday import reach, resting, vibration
 from companion.wearer.sensor import Sensor
 from shared_spec.frame import RATE_HZ
 
 LEAD_SAMPLES = 80 * RATE_HZ  # enough motion before a look for the slowest feature to settle
+NOBODY = ""  # the person of motion that is simulated throughout
 
 _STRETCH_SAMPLES = LEAD_SAMPLES + 10 * RATE_HZ
 _SPLICE_SAMPLES = 12
@@ -36,6 +38,14 @@ class Clip:
     look: Look
     person: str
     style: Style | None = None  # of a simulated look
+    backdrop: str = ""  # whose motion leads into it, if not `person`'s
+
+    @property
+    def held_pose_mg(self) -> Motion:
+        """Where the arm comes to rest, or was last seen."""
+        from_s, to_s = self.look.in_view_s + 0.3, min(self.look.until_s, self.look.in_view_s + 1.2)
+        end = min(max(round(to_s * RATE_HZ), 1), len(self.accel_mg))
+        return np.median(self.accel_mg[min(round(from_s * RATE_HZ), max(end - 3, 0)) : end], axis=0)
 
     def as_recording(self) -> Recording:
         dataset = "simulated" if self.style else "varied"
@@ -127,14 +137,49 @@ class Backgrounds:
         postures = [posture for posture in self.postures if posture not in LYING]
         if not postures:
             return clip
-        lead = self.draw(postures[rng.integers(len(postures))], rng)[0][:LEAD_SAMPLES].astype(float)
+        motion, _, backdrop = self.draw(postures[rng.integers(len(postures))], rng)
+        lead = motion[:LEAD_SAMPLES].astype(float)
         cut = max(round((clip.look.in_view_s - rng.uniform(2, 4)) * RATE_HZ), 0)
         own = clip.accel_mg[cut:]
         lead[:, 0] *= 1 if lead[-RATE_HZ:, 0].mean() * own[:RATE_HZ, 0].mean() > 0 else -1
         lead[-_SPLICE_SAMPLES:] += np.linspace(0, 1, _SPLICE_SAMPLES)[:, None] * (own[0] - lead[-_SPLICE_SAMPLES:])
-        later_s = (LEAD_SAMPLES - cut) / RATE_HZ
-        look = replace(clip.look, in_view_s=clip.look.in_view_s + later_s, until_s=clip.look.until_s + later_s)
-        return replace(clip, accel_mg=np.vstack([lead.astype(np.int16), own]), look=look)
+        return replace(_led_by(lead.astype(np.int16), clip, cut), backdrop=backdrop)
+
+
+def simulate_from_rest(posture: str, count: int, rng: np.random.Generator) -> Iterator[Clip]:
+    """Looks that need no recorded background, from one of `everyday.RESTS`."""
+    while count:
+        at = draw_rest_samples(rng)
+        rest = resting(posture, at + 8 * RATE_HZ, rng)
+        if made := graft(rest, at, draw_style(rng, posture), "left", rng):
+            shaken = made.accel_mg + vibration(posture, len(rest), rng)
+            shaken += reach(posture, len(rest), at, made.style.raise_s, rng)
+            look = Look(made.in_view_s, made.until_s, "simulated", True, posture)
+            yield Clip(on_either_wrist(shaken, rng), look, NOBODY, made.style)
+            count -= 1
+
+
+def draw_rest_samples(rng: np.random.Generator) -> int:
+    """Long and short, so that the slow features are met at every stage of settling."""
+    return int(rng.uniform(4, 40) * RATE_HZ)
+
+
+def on_either_wrist(motion_mg: Motion, rng: np.random.Generator) -> Samples:
+    """A left arm's motion, or its mirror image, through a random sensor."""
+    return Sensor.draw(rng, turn_deg=0).read(motion_mg * [rng.choice([-1, 1]), 1, 1])
+
+
+def after_a_rest(clip: Clip, rng: np.random.Generator) -> Clip:
+    """The clip with a still arm up to 2 s before its look. Looks on cue follow each other as those of a day do not."""
+    cut, rest = max(round((clip.look.in_view_s - rng.uniform(2, 4)) * RATE_HZ), 0), draw_rest_samples(rng)
+    lead = np.tile(clip.accel_mg[cut : cut + 3].mean(axis=0).astype(np.int16), (rest, 1))
+    return _led_by(lead, clip, cut)
+
+
+def _led_by(lead_mg: Samples, clip: Clip, cut: int) -> Clip:
+    later_s = (len(lead_mg) - cut) / RATE_HZ
+    look = replace(clip.look, in_view_s=clip.look.in_view_s + later_s, until_s=clip.look.until_s + later_s)
+    return replace(clip, accel_mg=np.vstack([lead_mg, clip.accel_mg[cut:]]), look=look)
 
 
 def vary(clip: Clip, rng: np.random.Generator, reach: float = 1.0) -> Clip:

@@ -19,7 +19,8 @@ _LEAF_MASK = const(255)
 _LEAF_SHIFT = const(3)  # from a leaf's byte to its bit
 
 
-# Viper keeps only a function's first two locals in registers, so those are the working values: pass 0, 0.
+# Viper keeps only a function's first two locals in registers, so those are the working values.
+# They come in as 0, 0 to walk every tree, as n, 0 to walk only the last n, and as 0, n to walk all but those.
 @micropython.viper
 def walk(node: int, test: int, forest: ptr16, features: ptr32) -> int:
     trees = int(forest[0]) >> _TREES_SHIFT
@@ -27,12 +28,12 @@ def walk(node: int, test: int, forest: ptr16, features: ptr32) -> int:
     first_leaf = trees << depth
     one_level = depth & 1
     two_levels = depth & 2
-    score = 0 - trees * LEAF_OFFSET
-    left = trees
-    while left:
-        node = left - 1
-        left = node
-        node += trees
+    first_root = trees + trees - node if node else trees
+    root = trees + trees - test
+    score = (first_root - root) * LEAF_OFFSET
+    while root - first_root:
+        node = root - 1
+        root = node
         # A turn of a loop costs half as much as a level, so take the levels one, two and then four at a time.
         if one_level:
             test = int(forest[node])
