@@ -177,15 +177,16 @@ def test_the_page_calls_a_file_complete_only_when_told(companion, path):
     assert edited_on_the_page(path, len)["all_looks_labelled"] and read_recording(path).all_looks_labelled
 
 
-def test_inferred_labels_are_not_scored():
+def test_inferred_labels_are_not_scored(companion):
     motion = np.tile(STILL, (10, 1))
     journal = Recording("journal", motion, scenarios=[Span("dropped wake", 0, 12)])
     mixed = Recording("mixed", motion, looks=[Look(1, 3), Look(5, 7, "inferred")])
     with pytest.warns(UserWarning, match="Inferred labels are not scored"):
         [kept] = without_inferred([journal, mixed])
     assert [look.scored for look in kept.looks] == [True, False]
+    store.write_recording(journal, "sync/ana/journal.csv")
     with pytest.raises(CompanionError, match="only a watch's journals"):
-        without_inferred([journal])
+        companion("evaluate", "glance", "sync")
 
 
 def test_files_that_name_nobody_are_one_person():
