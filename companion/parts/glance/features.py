@@ -175,7 +175,8 @@ class FeatureReader:
 
     def gated(self, accel_mg: Samples, wanted: NDArray[np.bool_]) -> Gated:
         """For one unbroken run of samples; `wanted` masks those to look at."""
-        most = min(np.count_nonzero(wanted), len(wanted) // glance.STRIDE + 1)
-        found = np.empty(most, np.int32), np.empty((most, self._specs[0]), np.int16), np.empty((most, 3), np.int16)
-        count = _gated_rows(accel_mg.ravel(), wanted, self._specs, self._taught, *found)
-        return Gated(*(each[:count].copy() for each in found))
+        most = min(int(np.count_nonzero(wanted)), len(wanted) // glance.STRIDE + 1)
+        found, rows = np.empty(most, np.int32), np.empty((most, self._specs[0]), np.int16)
+        poses = np.empty((most, 3), np.int16)
+        count = _gated_rows(accel_mg.ravel(), wanted, self._specs, self._taught, found, rows, poses)
+        return Gated(found[:count].copy(), rows[:count].copy(), poses[:count].copy())

@@ -94,7 +94,7 @@ def look_events(clips: Iterable[Clip], reader: FeatureReader, kind: str) -> Iter
         gated = reader.gated(clip.accel_mg, in_time | lowered)
         for chosen, name, share in (in_time[gated.sample], kind, 0), (lowered[gated.sample], ENDING, 1):
             if chosen.any():
-                part = Gated(*(column[chosen] for column in gated))
+                part = Gated(gated.sample[chosen], gated.values[chosen], gated.pose_mg[chosen])
                 yield _events(part, delays_s[part.sample], [chosen.sum()], name, (clip.person, clip.backdrop), share)
 
 

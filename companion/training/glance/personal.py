@@ -152,7 +152,7 @@ def _corrected(
     check = known.where(checks)
     before = check.peaks(rehearsal.points[check_rows]) > shipped.threshold
     after = check.peaks(rehearsal.points[check_rows] + added.scores(check.values))
-    thresholds = [shipped.threshold - _MOST_LOWERING_POINTS * own.is_look.any()]
+    thresholds = [shipped.threshold - _MOST_LOWERING_POINTS * bool(own.is_look.any())]
     for kind in np.unique(check.kind[~check.is_look]):
         share = check.share * ~check.is_look * (check.kind == kind)
         sampling_error = np.linalg.norm(share[before])
@@ -161,7 +161,7 @@ def _corrected(
             thresholds.append(examples.threshold_allowing(after, share, allowed))
     threshold = max(thresholds)
     kept = (after > threshold)[check.is_look].sum() / max(before[check.is_look].sum(), 1)
-    return replace(shipped, forest=shipped.forest + added, threshold=int(threshold)), min(float(kept), 1)
+    return replace(shipped, forest=shipped.forest + added, threshold=threshold), min(float(kept), 1)
 
 
 def _taught_forest(
