@@ -1,18 +1,11 @@
-"""The wearer's settings: names, defaults, limits and stored form. A new setting is one line in _RULES."""
-
-import json
-from binascii import crc32
+"""The wearer's settings: names, defaults and limits. A new setting is one line in _RULES."""
 
 from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
     from typing import Any
 
-VERSION = const(1)
 DATA_FOLDER = const("/wristwake-data")  # everything that the watch stores
-PATH = DATA_FOLDER + "/settings.json"
-COPY_PATH = DATA_FOLDER + "/settings.copy"
-_CHECK = ', "check": '
 
 
 class SettingError(ValueError):
@@ -106,32 +99,3 @@ def check(name: str, value: "Any") -> None:
     except ValueError:
         pass
     raise SettingError("%s must be %s, not %r" % (name, allowed(name), value))
-
-
-# The axes that apply once the picture, and so 12 o'clock, is turned clockwise on the glass.
-def turn_axes(axes: str, degrees: int) -> str:
-    for _ in range(degrees // 90 % 4):
-        axes = ("-" if axes[2] == "+" else "+") + axes[3] + axes[:2] + axes[4:]
-    return axes
-
-
-def encode(values: "dict[str, Any]") -> str:
-    head = json.dumps({"version": VERSION, "settings": values})[:-1]
-    return "%s%s%d}" % (head, _CHECK, crc32(head.encode()))
-
-
-# A file with no checksum, such as one written by hand, passes.
-def passes_check(text: str) -> bool:
-    at = text.rfind(_CHECK)
-    return at < 0 or text[at + len(_CHECK) :].strip() == "%d}" % crc32(text[:at].encode())
-
-
-# Returns the stored values unchecked, so that the caller can keep the good ones.
-def decode(text: str) -> "dict[str, Any]":
-    try:
-        stored = json.loads(text)
-        if stored["version"] == VERSION and isinstance(stored["settings"], dict):
-            return stored["settings"]
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise SettingError("the settings file is damaged or is not in format %d" % VERSION)

@@ -20,7 +20,7 @@ from companion.virtual.factory import installed_files
 from companion.virtual.hardware.chip import Chip
 from companion.virtual.wearer import Wearer
 from rigs.targets import require
-from shared_spec.settings import PATH
+from shared_spec.settings_form import PATH
 
 RELEASE = Path(__file__).parent / "fixtures/release-0.1.0"
 NAMES, STORED = (json.loads((RELEASE / name).read_text()) for name in ("names.json", "stored.json"))

@@ -130,7 +130,7 @@ def estimate(usage: Usage, currents: Currents, radio_s_a_day: float = 0) -> Draw
     bus_bytes = _POLL_BYTES * usage.polls + currents.drain_bytes * usage.drains
     bus_bytes += currents.frame_bytes * usage.drained_samples + 6 * RATE_HZ * gyroscope_s
     radio_s = radio_s_a_day * usage.duration_s / 86_400
-    deep_sleep_ma = currents.deep_sleep_ma + active_ma * currents.check_ms / 60_000
+    deep_sleep_ma = floor_ma if currents.check_ms else currents.deep_sleep_ma  # unasked, only if motion can end it
     charges_mas = {
         "floor": floor_ma * (usage.duration_s - usage.deep_sleep_s) + deep_sleep_ma * usage.deep_sleep_s,
         "looks": (currents.lit_ma - floor_ma) * usage.looks_s,

@@ -7,7 +7,7 @@ from companion.errors import CompanionError
 from companion.link.package import device_files
 from companion.virtual.hardware.boards.generic import CHIPS, Generic
 from companion.virtual.hardware.wiring import BOARDS, IMUS
-from shared_spec import settings as watch_settings
+from shared_spec import settings_form
 
 _FIRMWARE_BYTES = 2 << 20
 
@@ -34,4 +34,4 @@ def installed_files(board: str, settings: Mapping[str, Any] | None) -> dict[str,
     if not BOARDS[board].axes_built_in:
         values.setdefault("axes", BOARDS[board].axes.replace(" ", ""))
     files = {path: source.read_bytes() for path, source in device_files().items()}
-    return files | {watch_settings.PATH: watch_settings.encode(values).encode()}
+    return files | {settings_form.PATH: settings_form.encode(values).encode()}

@@ -4,86 +4,32 @@ A part that is off is not imported. One that is switched off later gives back al
 MicroPython keeps until a reset.
 """
 
-import os
-
-import machine
-
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 from shared_spec.portable import TYPE_CHECKING
-from shared_spec.settings import DATA_FOLDER
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
-    from wristwake.screen import Face
     from wristwake.watch import Watch
 
 
-def start(watch: "Watch", face: "Face | None") -> None:
-    from wristwake.clock import Clock
-    from wristwake.link import Link
-    from wristwake.sampler import Sampler
-    from wristwake.screen import Screen
-    from wristwake.stages import attempt
-    from wristwake.startup import finish
-
-    unload("stages", "startup")
-    board = watch.board
-    watch.imu, watch.problem, watch.settings = board.imu, board.problem, board.settings
-    watch.settings.on_failure = watch.fault
-    watch.parts, watch.kept, watch.model_state = {}, (), (0, "")
-    watch.scheduler = watch.journal = watch.recorder = None
-    watch.follower = None, None, None
-    watch.loses_nothing = watch.made_room = False
-    watch.clock = Clock(board, _zone_of_system_clock())
-    watch.screen = Screen(watch, face)
-    watch.link = Link(watch)
-    watch.add_service(watch.link)
-    if not attempt(board, "models", _load_models, watch):
-        attempt(board, "shipped models", _load_models, watch)
-    for name, problem in (("board", board.problem), ("settings", watch.settings.problem)):
-        if problem:
-            watch.fault(name, problem)
-    if machine.reset_cause() == machine.WDT_RESET:
-        watch.fault("watchdog")
-    watch.sampler = Sampler(watch.imu, watch.glance, watch.screen)
-    attempt(board, "sensor", watch.start_sensor)
-    apply_settings(watch)
-    _resume_plan(watch)
-    finish(watch)
-
-
-# False if the wearer asks for the REPL.
-def may_run(watch: "Watch") -> bool:
-    watch.loses_nothing = watch.imu.can_doze and not _has_program(watch)
-    if machine.reset_cause() == machine.DEEPSLEEP_RESET:
-        # A look that began with the pick-up is over before the detector has started, so the pick-up counts as one.
-        reason = machine.wake_reason()
-        if reason != machine.TIMER_WAKE and (reason != machine.EXT0_WAKE or watch.configure_glance()):
-            watch.light()
-    elif watch.board.buttons:
-        from wristwake.startup import repl_wanted
-
-        unload("startup")
-        return not repl_wanted(watch)
-    return True
-
-
-# Whether the loop calls any code but Wristwake's own. Only such code can have variables that a deep sleep would lose.
-def _has_program(watch: "Watch") -> bool:
-    link = watch.link
-    called: list[object] = [watch, watch.screen.face] + link.carriers + link.listeners  # type: ignore[operator]
-    called += [entry[0] for entries in watch.hooks.values() for entry in entries]
-    homes = [getattr(type(each), "__module__", "") for each in called if each is not None]
-    return bool(watch.kept or link.commands or [home for home in homes if not home.startswith("wristwake.")])
-
-
 def apply_settings(watch: "Watch") -> None:
-    from shared_spec.settings import quiet_minutes, turn_axes
-
-    unload("shared_spec.settings")
-    settings = watch.settings
     _fit_learned_parts(watch)
     _fit_services(watch)
+    _apply_axes(watch)
+    # Parsed here, since the module of the settings' rules would not fit beside this one while the radio is on.
+    hours = watch.settings["quiet_hours"].replace("off", "0:0-0:0").replace("-", ":").split(":")
+    watch.quiet_minutes = 60 * int(hours[0]) + int(hours[1]), 60 * int(hours[2]) + int(hours[3])
+    watch.clock.set_system_clock()
+    watch.configure_glance()
+    watch.screen.apply_settings()
+    watch.notify("on_settings")
+
+
+def _apply_axes(watch: "Watch") -> None:
+    from shared_spec.frame import turn_axes
+
+    unload("shared_spec.frame")
+    settings = watch.settings
     axes = settings["axes"] or watch.board.axes
     watch.calibrated = bool(axes)
     axes = turn_axes(axes or "+x+y+z", settings["orientation"])
@@ -92,11 +38,6 @@ def apply_settings(watch: "Watch") -> None:
         watch.glance.restart()
         if CONTEXT in watch.parts:
             watch.parts[CONTEXT].restart()
-    watch.quiet_minutes = quiet_minutes(settings["quiet_hours"])
-    watch.clock.set_system_clock()
-    watch.configure_glance()
-    watch.screen.apply_settings()
-    watch.notify("on_settings")
 
 
 # `watch.context` or `watch.sensing`. A part that a program has asked for stays, whatever the settings say.
@@ -121,28 +62,6 @@ def offer_table(watch: "Watch", kind: int, table: bytes) -> None:
         (context_parts.make if kind in _wanted(watch) else context_parts.check)(watch, kind, table)
 
 
-def _zone_of_system_clock() -> int:
-    try:
-        with open(DATA_FOLDER + "/clock-zone") as file:
-            return int(file.read())
-    except (OSError, ValueError):
-        return 0
-
-
-def _resume_plan(watch: "Watch") -> None:
-    try:
-        names = os.listdir(DATA_FOLDER + "/plan")
-    except OSError:
-        return
-    if names:
-        try:
-            from wristwake.recorder import Recorder
-
-            Recorder(watch, int(names[0]))
-        except Exception as error:
-            watch.fault("plan", error)
-
-
 # Sensing learns from the context's windows, so it has no work without them.
 def _wanted(watch: "Watch") -> "list[int]":
     kinds = [GLANCE]
@@ -153,7 +72,7 @@ def _wanted(watch: "Watch") -> "list[int]":
     return kinds
 
 
-def _load_models(watch: "Watch", running: bool = False) -> None:
+def load_models(watch: "Watch", running: bool = False) -> None:
     from wristwake import model_store
 
     unload("model_store")
@@ -178,8 +97,9 @@ def _load_models(watch: "Watch", running: bool = False) -> None:
 def _fit_learned_parts(watch: "Watch") -> None:
     kinds = _wanted(watch)
     if [kind for kind in kinds if kind not in watch.parts]:
-        _load_models(watch, True)
-    if len(watch.parts) > 1:
+        load_models(watch, True)
+    as_the_radio_left_them = watch.made_room and sorted(watch.parts) == kinds == [GLANCE, CONTEXT]
+    if len(watch.parts) > 1 and not as_the_radio_left_them:
         from wristwake.context_parts import fit
 
         unload("context_parts")

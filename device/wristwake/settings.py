@@ -13,7 +13,10 @@ class Settings:
     on_failure: "Any" = None
 
     def __init__(self) -> None:
-        self.defaults, self._changed, self.problem = _file().read()
+        from wristwake.settings_reader import read
+
+        unload("settings_reader", "settings_file", "shared_spec.settings", "shared_spec.settings_form")
+        self.defaults, self._changed, self.problem = read()
 
     def __getitem__(self, name: str) -> "Any":
         return self._changed[name] if name in self._changed else self.defaults[name]
@@ -25,10 +28,12 @@ class Settings:
     # Changes values without saving or applying them.
     def override(self, changes: "dict[str, Any]") -> None:
         if changes:
-            _file().check(changes)
+            _check(changes)
+            if changes.get("board"):
+                _file().check_board(changes["board"])
             self._changed.update(changes)
 
-    # All or nothing: raises SettingError, or OSError if the flash is full, and then nothing has changed.
+    # All or nothing: raises ValueError, or OSError if the flash is full, and then nothing has changed.
     def update(self, changes: "dict[str, Any]") -> None:
         before = dict(self._changed)
         self.override(changes)
@@ -45,8 +50,16 @@ class Settings:
             self.on_change()
 
 
+def _check(changes: "dict[str, Any]") -> None:
+    from shared_spec.settings import check
+
+    unload("shared_spec.settings")
+    for name in changes:
+        check(name, changes[name])
+
+
 def _file() -> "Any":
     from wristwake import settings_file
 
-    unload("settings_file", "shared_spec.settings")
+    unload("settings_file", "shared_spec.settings", "shared_spec.settings_form")
     return settings_file

@@ -1,11 +1,13 @@
-"""The first picture, and the moment at boot in which a button leads to the REPL."""
+"""Puts a Watch together, greets the wearer, and offers the REPL. Unloaded once the loop runs."""
 
+import os
 from time import sleep_ms  # type: ignore[attr-defined]
 
 import esp32
 import machine
 
 from shared_spec.portable import TYPE_CHECKING, const
+from shared_spec.settings import DATA_FOLDER
 from wristwake.drivers.chip import DOWN
 from wristwake.stages import attempt, persist
 from wristwake.unload import unload
@@ -13,6 +15,7 @@ from wristwake.unload import unload
 if TYPE_CHECKING:
     from typing import Any
 
+    from wristwake.screen import Face
     from wristwake.watch import Watch
 
 _OFFER_MS = const(1000)
@@ -21,7 +24,84 @@ _POLL_MS = const(20)
 unload("stages")
 
 
-def finish(watch: "Watch") -> None:
+def start(watch: "Watch", face: "Face | None") -> None:
+    from wristwake.clock import Clock
+    from wristwake.link import Link
+    from wristwake.parts import apply_settings, load_models
+    from wristwake.sampler import Sampler
+    from wristwake.screen import Screen
+
+    unload("parts")
+    board = watch.board
+    watch.imu, watch.problem, watch.settings = board.imu, board.problem, board.settings
+    watch.settings.on_failure = watch.fault
+    watch.parts, watch.kept, watch.model_state = {}, (), (0, "")
+    watch.scheduler = watch.journal = watch.recorder = None
+    watch.follower = None, None, None
+    watch.loses_nothing = watch.made_room = False
+    watch.clock = Clock(board, _zone_of_system_clock())
+    watch.screen = Screen(watch, face)
+    watch.link = Link(watch)
+    watch.add_service(watch.link)
+    if not attempt(board, "models", load_models, watch):
+        attempt(board, "shipped models", load_models, watch)
+    for name, problem in (("board", board.problem), ("settings", watch.settings.problem)):
+        if problem:
+            watch.fault(name, problem)
+    if machine.reset_cause() == machine.WDT_RESET:
+        watch.fault("watchdog")
+    watch.sampler = Sampler(watch.imu, watch.glance, watch.screen)
+    attempt(board, "sensor", watch.start_sensor)
+    apply_settings(watch)
+    _resume_plan(watch)
+    _greet(watch)
+
+
+# False if the wearer asks for the REPL.
+def may_run(watch: "Watch") -> bool:
+    watch.loses_nothing = watch.imu.can_doze and not _has_program(watch)
+    if machine.reset_cause() == machine.DEEPSLEEP_RESET:
+        # A look that began with the pick-up is over before the detector has started, so the pick-up counts as one.
+        reason = machine.wake_reason()
+        if reason != machine.TIMER_WAKE and (reason != machine.EXT0_WAKE or watch.configure_glance()):
+            watch.light()
+    elif watch.board.buttons:
+        return not _repl_wanted(watch)
+    return True
+
+
+# Whether the loop calls any code but Wristwake's own. Only such code can have variables that a deep sleep would lose.
+def _has_program(watch: "Watch") -> bool:
+    link = watch.link
+    called: list[object] = [watch, watch.screen.face] + link.carriers + link.listeners  # type: ignore[operator]
+    called += [entry[0] for entries in watch.hooks.values() for entry in entries]
+    homes = [getattr(type(each), "__module__", "") for each in called if each is not None]
+    return bool(watch.kept or link.commands or [home for home in homes if not home.startswith("wristwake.")])
+
+
+def _zone_of_system_clock() -> int:
+    try:
+        with open(DATA_FOLDER + "/clock-zone") as file:
+            return int(file.read())
+    except (OSError, ValueError):
+        return 0
+
+
+def _resume_plan(watch: "Watch") -> None:
+    try:
+        names = os.listdir(DATA_FOLDER + "/plan")
+    except OSError:
+        return
+    if names:
+        try:
+            from wristwake.recorder import Recorder
+
+            Recorder(watch, int(names[0]))
+        except Exception as error:
+            watch.fault("plan", error)
+
+
+def _greet(watch: "Watch") -> None:
     board = watch.board
     if board.panel and machine.reset_cause() != machine.DEEPSLEEP_RESET:
         _use_screen(watch, "first draw", watch.screen.canvas.clear)
@@ -40,7 +120,7 @@ def finish(watch: "Watch") -> None:
         print("wristwake: left out '%s': %s" % (stage, why))
 
 
-def repl_wanted(watch: "Watch") -> bool:
+def _repl_wanted(watch: "Watch") -> bool:
     board = watch.board
     message = watch.screen.message
     _use_screen(watch, "first light", watch.show_message, "Wristwake\npress now for the REPL", 10)

@@ -17,7 +17,7 @@ from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from array import array
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any, TypeAlias
 
     from machine import Pin
@@ -54,7 +54,7 @@ _PARKED_WATCHDOG_MS = const(1_000_000_000)  # it cannot be stopped, and must not
 class Watch(Hooks):
     """`face(watch, canvas, blank)` replaces the built-in face; docs/watch-api.md has the rest."""
 
-    # Set by parts.py, which is the half of this class that leaves the heap between uses
+    # Set by startup.py and parts.py: the half of this class that leaves the heap between uses
     calibrated: bool
     clock: "Clock"
     follower: "Follower"
@@ -91,8 +91,8 @@ class Watch(Hooks):
         self._has_slept = self._darkened = False
         self._awake_ms = _AWAKE_MS
         self._tended_at_ms = ticks_ms()
-        self._passes = self._loop()
-        _parts().start(self, face)
+        self._passes: Iterable[None] = ()
+        _startup().start(self, face)
         self.settings.on_change = lambda: _parts().apply_settings(self)  # made here, or it would keep parts.py loaded
 
     # Raises ModelError, and keeps the table in use, if the new one is not valid. A part that is off only checks it.
@@ -116,7 +116,7 @@ class Watch(Hooks):
 
     # A wake is mostly spent waiting for a bus, so the slowest clock that the radio allows is the cheapest.
     def run(self, cpu_hz: int = 80_000_000) -> None:
-        if not _parts().may_run(self):
+        if not _startup().may_run(self):
             return
         machine.freq(cpu_hz)
         try:
@@ -146,9 +146,10 @@ class Watch(Hooks):
         if self.link.busy:
             self.link.poll()
         self._tend_if_due()
-        for _ in self._passes:
-            return
-        self._passes = self._loop()  # Ctrl-C ended the last one
+        while True:
+            for _ in self._passes:
+                return
+            self._passes = self._loop()  # the first, or Ctrl-C ended the last
 
     # Returns when step() has work: after a light sleep if nothing keeps the watch awake.
     def rest(self) -> None:
@@ -395,6 +396,13 @@ class Watch(Hooks):
         enabled = self.calibrated and not quiet and not (self.recorder and self.recorder.cueing)
         self.glance.configure(self.settings["sensitivity"], 1000 * self.settings["timeout_s"], enabled)
         return enabled
+
+
+def _startup() -> "Any":
+    from wristwake import startup
+
+    unload("startup")
+    return startup
 
 
 def _parts() -> "Any":

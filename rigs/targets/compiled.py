@@ -9,7 +9,7 @@ from pathlib import Path
 
 import mpy_cross
 
-from companion.link.setup.condense import MPY_OPTIONS, condense
+from companion.link.setup.condense import condense, optimisation
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,7 +36,8 @@ def installed_source(module):
 def cross_compile(source, *options):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "module.py").write_text(source)
-        command = [mpy_cross.mpy_cross, *MPY_OPTIONS, *options, "module.py"]
+        module = options[options.index("-s") + 1] if "-s" in options else ""
+        command = [mpy_cross.mpy_cross, optimisation(module), *options, "module.py"]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         assert Path(folder, "module.mpy").exists(), result.stdout + result.stderr
         return Path(folder, "module.mpy").read_bytes()

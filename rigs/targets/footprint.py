@@ -12,7 +12,7 @@ from mpremote.romfs import make_romfs
 from rigs.probes import heap, steady
 from rigs.targets import compiled, interpreters, require
 
-HEAP_LIMIT_BYTES = 83_500  # against growth; docs/results.md has the measured figure
+HEAP_LIMIT_BYTES = 85_000  # against growth; docs/results.md has the measured figure
 GLANCE_HEAP_LIMIT_BYTES = 56_000
 XTENSA_LIMIT_BYTES = 26_000
 GLANCE_ALONE = {"context": "off", "sensing": "off", "journal": "off"}

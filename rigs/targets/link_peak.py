@@ -19,6 +19,7 @@ from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 PEAK_LIMIT_BYTES = 96_000
 RUNNER = Path(__file__).with_name("peak_wasm.mjs")
 
+_CHANGES = {"sensitivity": 60, "quiet_hours": "22:00-07:00", "orientation": 180, "sensing_alpha": "100"}
 _JOURNAL = Path(__file__).parents[2] / "tests/fixtures/field/journal-1.bin"
 
 
@@ -64,6 +65,7 @@ def record_visit(board, model, motion, mtu):
         remote.session.piece_bytes = PIECE_BYTES
         for name, work in {
             "renewing the clock": remote.renew_clock,
+            "changing settings": lambda: (remote.change_settings(_CHANGES), remote.set_time(zone="Europe/Oslo")),
             "status": remote.status,
             "logs and journal": lambda: list(collect(remote, Archive(Path(folder), remote.info.id), "ben")),
             "reading the model": remote.read_model,

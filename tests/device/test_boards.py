@@ -4,7 +4,7 @@ import pytest
 
 from companion.boards import board_names
 from companion.virtual.hardware.wiring import BOARDS
-from shared_spec import settings
+from shared_spec import settings_form
 
 ALIKE = ["t-watch-2020-v1", "t-watch-2020-v3"]
 OWN_BOARD = b"""
@@ -93,7 +93,7 @@ def press_in_poses(simulation, poses):
         sim.run_steps(watch, 3)
         sim.hardware.press()
         sim.run_steps(watch, 1)
-    return watch, settings.decode(sim.storage.read(settings.PATH).decode())
+    return watch, settings_form.decode(sim.storage.read(settings_form.PATH).decode())
 
 
 def test_three_presses_confirm_built_in_axes(simulation):

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from companion.link import connect
-from shared_spec.settings import COPY_PATH, DEFAULTS, PATH, SettingError, check, decode, encode, turn_axes
+from shared_spec.frame import turn_axes
+from shared_spec.settings import DEFAULTS, SettingError, check
+from shared_spec.settings_form import COPY_PATH, PATH, decode, encode
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/settings-1.json"
 

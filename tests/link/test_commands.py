@@ -16,7 +16,7 @@ from companion.link.setup.settings import clock_text
 from companion.link.zones import zone_settings
 from companion.virtual.hardware import wiring
 from rigs.line import glance_model
-from shared_spec.settings import turn_axes
+from shared_spec.frame import turn_axes
 
 
 def test_upload_asks_before_a_worse_model_and_rolls_back(virtual_watch, companion, tmp_path):

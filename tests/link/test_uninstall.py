@@ -1,7 +1,7 @@
 from companion.link import connect
 from companion.link.setup.repl import open_repl
 from shared_spec.protocol import RELEASE
-from shared_spec.settings import PATH
+from shared_spec.settings_form import PATH
 
 THEIRS = {"/lib/wristwake/boards/mine.py": b"pass", "/lib/other.py": b"pass", "/main-1.py": b"print('mine')"}
 LOG = {"/wristwake-data/logs/walk.wwl": b"steps"}

@@ -28,9 +28,10 @@ def test_a_day_by_hand():
 
 
 @pytest.mark.parametrize("board", board_names())
-def test_deep_sleep_saves_on_every_board_and_only_we_pay_for_the_radio(board):
+def test_deep_sleep_saves_where_motion_ends_it_and_only_we_pay_for_the_radio(board):
     currents = choose_currents(board)
-    assert estimate(Usage(60, deep_sleep_s=60), currents).total_ma < estimate(Usage(60), currents).total_ma
+    saved_ma = estimate(Usage(60), currents).total_ma - estimate(Usage(60, deep_sleep_s=60), currents).total_ma
+    assert (saved_ma > 0) == (board in ("m5stickc-plus", "waveshare-s3-1.28"))
     draws = Budget({OURS: Usage(60), "bosch": Usage(60)}, currents, 100).draws
     assert draws[OURS].parts_ma["radio"] > draws["bosch"].parts_ma["radio"] == 0
 

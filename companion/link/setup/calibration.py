@@ -11,8 +11,8 @@ from companion.errors import CompanionError
 from companion.link.remote import RemoteWatch
 from companion.link.session import LinkLost, Refused
 from companion.link.stream import Batch
-from shared_spec.frame import ONE_G_MG, RATE_HZ
-from shared_spec.settings import SettingError, check, turn_axes
+from shared_spec.frame import ONE_G_MG, RATE_HZ, turn_axes
+from shared_spec.settings import SettingError, check
 
 _STILL_MG = 60  # a hand's tremor passes
 _MOST_TILT_DEGREES = 30

@@ -12,12 +12,17 @@ from pathlib import Path
 
 from companion.link.setup.shorten import DOCUMENTED_MODULES, shorten
 
-MPY_OPTIONS = ("-O2",)  # -O3 would drop the line numbers
-
+# Always on the heap, where their line numbers would take 1 kB. They touch no chip, so the desktop shows their faults.
+_WITHOUT_LINES = ("canvas", "context", "face", "glance", "hooks", "sampler", "scheduler", "screen", "sensing", "clock")
 _PACKAGES = ("wristwake", "shared_spec")
 _FOR_THE_COMPILER = {"TYPE_CHECKING", "const", "micropython", "ptr8", "ptr16", "ptr32"}
 
 _Edit = tuple[ast.stmt | ast.expr, str]  # a node, and one line of text to stand in its place
+
+
+def optimisation(module: str) -> str:
+    """mpy-cross's option for it. At -O3, each frame of a traceback says line 1."""
+    return "-O3" if module.removeprefix("wristwake.") in _WITHOUT_LINES else "-O2"
 
 
 def condense(source: str, module: str) -> str:

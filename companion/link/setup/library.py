@@ -12,7 +12,7 @@ import mpy_cross
 from companion.boards import detection_text
 from companion.errors import CompanionError
 from companion.link.package import library_files
-from companion.link.setup.condense import MPY_OPTIONS, condense
+from companion.link.setup.condense import condense, optimisation
 from companion.link.setup.shorten import module_name
 
 DETECTION = "/lib/wristwake/boards/detection.txt"
@@ -46,7 +46,8 @@ def _compile(sources: tuple[tuple[str, bytes], ...], processor: str) -> dict[str
                 ) from error
             condensed.write_text(text, encoding="utf-8")
             # A traceback then shows the module's name, which the watch holds anyway.
-            words = [*MPY_OPTIONS, f"-march={processor}", "-s", module_name(name), "-o", str(output), str(condensed)]
+            module = module_name(name)
+            words = [optimisation(module), f"-march={processor}", "-s", module, "-o", str(output), str(condensed)]
             compiler = mpy_cross.run(*words, stderr=subprocess.PIPE, text=True)
             complaint = compiler.communicate()[1]
             if compiler.returncode:

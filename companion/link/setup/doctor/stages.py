@@ -10,7 +10,7 @@ from companion.link.setup.doctor.facts import public_settings
 from companion.link.setup.doctor.report import REPORT_IT, Check, Report
 from companion.link.setup.repl import open_repl
 from companion.link.usb import SerialCarrier, open_port
-from shared_spec import settings, startup
+from shared_spec import settings_form, startup
 
 _RETRY = "To try again, switch the watch off and on, or run `companion doctor --retry`."
 _RIGHT_BOARD = "Check that the board is named correctly (`companion install --board NAME`)."
@@ -65,9 +65,9 @@ def examine_silent(port: str, report: Report) -> None:
         report.add([Check("reboot loop", "fail", f"it started {boots} times while we listened", fix)])
     with suppress(CompanionError), open_repl(port) as repl:
         report.facts["firmware"] = repl.transport.eval("os.uname().version + ', ' + os.uname().machine")
-        stored = {path: repl.read(path) for path in (settings.PATH, startup.PATH) if path in repl.sizes}
+        stored = {path: repl.read(path) for path in (settings_form.PATH, startup.PATH) if path in repl.sizes}
         with suppress(KeyError, ValueError):
-            report.facts["settings"] = public_settings(settings.decode(stored[settings.PATH].decode()))
+            report.facts["settings"] = public_settings(settings_form.decode(stored[settings_form.PATH].decode()))
         stage, resets = startup.decode(stored.get(startup.PATH, b""))
         report.facts["start-up"] = {"last in": stage or "no stage", "resets": str(resets)}
         if given_up := startup.given_up(resets):

@@ -13,7 +13,7 @@ from companion.link.setup.doctor.report import REPORT_IT, Check, judge, not_run
 from companion.link.setup.doctor.tester import Question, Tester
 from companion.link.setup.doctor.trial import OPEN_RADIO, await_return, run_trial
 from shared_spec import protocol
-from shared_spec.settings import turn_axes
+from shared_spec.frame import turn_axes
 
 NO_BATTERY_MV = 2800
 
