@@ -1,12 +1,14 @@
 """The integer context model on people left out of its training.
 
-    python -m benchmarks.context_accuracy DATA [--only shipped|one-layer|spectral|activities]...
+    python -m benchmarks.context_accuracy DATA [--only shipped|added|one-layer|spectral|activities]...
 
-Each set's people go to five folds in turn, in order of name. The third fold's people were not looked at while the
-features and settings were chosen. All four parts take about five minutes.
+The folds are those of `evaluate context --folds 5`. The third fold's people were not scored while the features and
+settings were chosen. All parts take about five minutes.
 """
 
+from collections import defaultdict
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -15,34 +17,23 @@ import typer
 
 from companion.evaluation.context.scoring import SETTLE_S, Score, score
 from companion.evaluation.tables import Table
-from companion.parts.context.features import recording_windows
-from companion.parts.context.follow import decide, follow
-from companion.parts.context.table import ContextModel
-from companion.people import deal_folds, person_of, set_of
+from companion.parts.context.follow import follow
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Recording, Span
 from companion.training.context import examples as make
-from companion.training.context.examples import Examples
-from companion.training.context.general import Recipe, fit_model, gather_examples
-from companion.training.context.personal import choose_rehearsal, extend
+from companion.training.context.folds import Fold, split
+from companion.training.context.options import ContextOptions
+from companion.training.context.rehearsal import Rehearsal
+from companion.training.context.trainers import Adding, Afresh
 from companion.wearer.sensor import EMPATICA_E4, Sensor
 from shared_spec.frame import RATE_HZ
-from wristwake.kernels.network import EVEN_ODDS, STEPS_PER_LOGIT
 
 FOLDS, SEALED = 5, 2
-PARTS = ["shipped", "one-layer", "spectral", "activities"]
-MOVING, AT_REST = ("walking", "running", "sport", "chores"), ("still", "desk", "eating", "asleep", "off-wrist")
-SITTING_AND_TYPING = ("still", "desk")
-WISDM_WATCH = Sensor(rate_hz=20, step_mg=1, range_mg=4000, noise_mg=3)
-
-
-def labelled(stretch):
-    """A recording of its own, so that the watch starts cold."""
-    return in_order([stretch])
-
-
-def blocks_of(recording):
-    return make.stretches(replace(recording, gyro=None))
+SETS = ["wisdm", "sleep", "driving", "shifts", "hands"]
+PARTS = ["shipped", "added", "one-layer", "spectral", "activities"]
+WISDM_WATCH, HALF_RATE = Sensor(20, 1, 4000, 3), Sensor(12.5, 1, 4000, 2)
+ADDED = {"brushing teeth": "brushing", "drinking": "drinking", "typing": "typing"}
+TEACHERS = 4
 
 
 def in_order(blocks):
@@ -54,169 +45,168 @@ def in_order(blocks):
     return Recording("", np.concatenate([block.accel_mg for block in blocks]), contexts=contexts, scenarios=scenarios)
 
 
-def joined(blocks, rng):
+def cold(recordings):
+    """Each block as a recording of its own."""
+    return [replace(in_order([block]), person=each.person) for each in recordings for block in make.stretches(each)]
+
+
+def shuffled(recording, rng, only=None):
+    blocks = [each for each in make.stretches(recording) if not only or make.activity_of(each.label) in only]
     return in_order([blocks[at] for at in rng.permutation(len(blocks))])
 
 
-def through(sensor, recording):
-    return replace(recording, accel_mg=sensor.read(recording.accel_mg.astype(float)))
+def renamed(blocks, names):
+    """Only the blocks of these activities, each under its new name."""
+    chosen = [each for each in blocks if each.scenarios[0].name in names]
+    return [
+        replace(each, contexts=[replace(each.contexts[0], name=names[each.scenarios[0].name])], scenarios=[])
+        for each in chosen
+    ]
 
 
-def scored(recordings, table):
-    return sum((score(each, follow(each, table)) for each in recordings), Score())
+def through(sensor, recordings):
+    return [replace(each, accel_mg=sensor.read(each.accel_mg.astype(float))) for each in recordings]
 
 
-def scored_unquantised(recordings, model, table):
-    """Floating-point layers in place of the integer ones, before the same smoothing."""
-    total = Score()
-    for recording in recordings:
-        windows = recording_windows(recording)
-        logits = model.activations(windows.features[:, model.features])[-1]
-        outputs = np.rint(EVEN_ODDS + STEPS_PER_LOGIT * logits).clip(0, 255)
-        total += score(recording, decide(table, windows, outputs=outputs))
-    return total
+def of_set(fold, dataset):
+    return [each for each in fold.left_out if each.dataset == dataset]
 
 
-class Folds:
-    def __init__(self, recordings, spectral):
-        self.recordings = recordings
-        self.examples = gather_examples(recordings, Recipe(spectral=spectral))
-        self.sets = {person_of(each): set_of(each) for each in recordings}
-        self.fold_of = deal_folds(self.sets, FOLDS)
+def scored(recordings, table, settle_s=SETTLE_S):
+    return sum((score(each, follow(each, table), settle_s) for each in recordings), Score())
 
-    def left_out(self, fold, dataset):
-        return [r for r in self.recordings if r.dataset == dataset and self.fold_of[person_of(r)] == fold]
 
-    def blocks(self, fold):
-        return [labelled(block) for each in self.left_out(fold, "wisdm") for block in blocks_of(each)]
-
-    def train(self, fold, recipe):
-        """The model, its table, and a rehearsal set, all without the fold's people."""
-        wanted = [key for key in self.examples if self.sets[key] == "wisdm" or not recipe.activities]
-        examples = Examples.join([self.examples[key] for key in wanted if self.fold_of[key] != fold])
-        model = fit_model(examples, recipe)
-        return model, model.to_table(examples.features[:, model.features]), choose_rehearsal(examples)
+def everyday(recordings, table):
+    """All the time but labelled meals, from the first second. A delay stands for each change of name."""
+    result = Score()
+    for each in recordings:
+        timeline = follow(each, table)
+        spans = [span for span in each.contexts if span.name != "eating"] or [Span("work", 0, each.duration_s)]
+        changes = [0.0] * (len(timeline.changes()) - 1)
+        result += Score(score(replace(each, contexts=spans), timeline, 0).seconds, changes)
+    return result
 
 
 def right(result):
     return f"{result.accuracy:.1%}"
 
 
-def still_against_moving(result):
-    resting, moving = result.of("still"), result.of("walking", "running")
-    right_s = resting.share_shown(*AT_REST) * resting.total_s + moving.share_shown(*MOVING) * moving.total_s
-    return f"{right_s / (resting.total_s + moving.total_s):.1%}"
+def right_and_wrong(result):
+    return f"{result.accuracy:.1%}, {result.misnamed:.1%}"
 
 
-def shown(name, *labels):
-    return lambda result: f"{(result.of(*labels) if labels else result).share_shown(name):.1%}"
+def shown(name):
+    return lambda result: f"{result.share_shown(name):.2%}"
 
 
 def delay(result):
     return f"{np.median(result.delays_s):.1f} s, {np.mean(np.array(result.delays_s) <= SETTLE_S):.0%}"
 
 
-def shipped_fold(folds, fold, shifts):
-    model, table, rehearsal = folds.train(fold, Recipe())
-    rng, blocks, drives = np.random.default_rng(fold), folds.blocks(fold), folds.left_out(fold, "driving")
-    people = [blocks_of(each) for each in folds.left_out(fold, "wisdm")]
-    gaits = [
-        [block for block in own if make.activity_of(block.label) in ("walking", "jogging", "sitting")] for own in people
-    ]
-    results = {
-        "blocks": scored(blocks, table),
-        "float": scored_unquantised(blocks, model, table),
-        "other wrist": scored([replace(b, accel_mg=b.accel_mg * np.int16([-1, 1, 1])) for b in blocks], table),
-        "E4": scored([through(EMPATICA_E4, block) for block in blocks], table),
-        "joined": scored([joined(own, rng) for own in people], table),
-        "gaits": scored([joined(own, rng) for own in gaits for _ in range(3)], table),
-        "sleep": scored(folds.left_out(fold, "sleep"), table),
-        "sleep, other": scored([through(WISDM_WATCH, each) for each in folds.left_out(fold, "sleep")], table),
-        "driving": scored(drives, table),
-        "driving, other": scored([through(WISDM_WATCH, each) for each in drives], table),
-        "table": scored([labelled(make.put_down(rng, 600, "off-wrist")) for _ in range(20)], table),
-        "shifts": scored([replace(r, contexts=[Span("work", 0, r.duration_s)]) for r in shifts[fold::FOLDS]], table),
-    }
-    # One person adds a context that the shipped ones have never met: their tooth-brushing, with its axes exchanged.
-    brushing = next(block for block in people[0] if block.label.endswith("brushing teeth"))
-    motion = brushing.accel_mg[:, [1, 0, 2]] * np.int16([1, -1, -1])
-    own = [make.Stretch(((0, "own"),), part) for part in np.array_split(motion, [2 * len(motion) // 3])]
-    extended = extend(ContextModel.from_table(table), rehearsal, own[:1])
-    extended_table = extended.to_table(rehearsal.features[:, extended.features])
-    return results | {"own": scored([labelled(own[1])], extended_table), "extended": scored(blocks, extended_table)}
+def changes_an_hour(result):
+    return f"{len(result.delays_s) / result.total_s * 3600:.0f}"
 
 
-def shipped(folds, shifts):
-    results = [shipped_fold(folds, fold, shifts) for fold in range(FOLDS)]
-    return results, [
-        ("Still against moving (A-E)", "blocks", still_against_moving),
-        ("Seven groups", "blocks", lambda result: f"{result.accuracy:.2%}"),
-        ("  before quantising", "float", lambda result: f"{result.accuracy:.2%}"),
-        ("  unknown", "blocks", shown("unknown")),
-        ("  on the other wrist", "other wrist", right),
-        ("  through the driving set's sensor", "E4", right),
-        ("  blocks joined end to end", "joined", right),
-        ("  after adding a context", "extended", right),
-        ("The added context", "own", right),
-        ("asleep", "sleep", right),
-        ("  through WISDM's sensor", "sleep, other", right),
-        ("  when still or at a desk", "blocks", shown("asleep", *SITTING_AND_TYPING)),
-        ("driving", "driving", right),
-        ("  through WISDM's sensor", "driving, other", right),
-        ("  when still or at a desk", "blocks", shown("driving", *SITTING_AND_TYPING)),
-        ("  when still or at a desk, joined", "joined", shown("driving", *SITTING_AND_TYPING)),
-        ("  in nurses' shifts", "shifts", shown("driving")),
-        ("off-wrist, simulated", "table", right),
-        ("Any change: median, within 20 s", "joined", delay),
-        ("  among sitting, walking, running", "gaits", delay),
+def shipped_rows(fold, table):
+    rng, wisdm, drives = np.random.default_rng(0), of_set(fold, "wisdm"), of_set(fold, "driving")
+    blocks, hands = cold(wisdm), of_set(fold, "hands")
+    shifts, desk = everyday(of_set(fold, "shifts"), table), everyday(hands, table)
+    joined = scored([shuffled(each, rng) for each in wisdm], table)
+    gaits = scored([shuffled(each, rng, ("sitting", "walking", "jogging")) for each in wisdm * 3], table)
+    mirrored = [replace(each, accel_mg=each.accel_mg * np.int16([-1, 1, 1])) for each in blocks]
+    tables = [in_order([make.put_down(rng, 600, "off-wrist")]) for _ in range(20)]
+    return [
+        ("Seven groups: right, a wrong name", scored(wisdm, table), right_and_wrong),
+        ("  each block from cold", scored(blocks, table), right_and_wrong),
+        ("    on the other wrist", scored(mirrored, table), right_and_wrong),
+        ("    through the driving set's sensor", scored(through(EMPATICA_E4, blocks), table), right_and_wrong),
+        ("  blocks shuffled and joined", joined, right_and_wrong),
+        ("    a change: median, within 20 s", joined, delay),
+        ("    among sitting, walking and running", gaits, delay),
+        *((f"Shifts: {name}", shifts, shown(name)) for name in ("eating", "driving", "asleep", "active")),
+        ("  changes an hour", shifts, changes_an_hour),
+        *((f"Desk work: {name}", desk, shown(name)) for name in ("eating", "driving", "off-wrist", "desk")),
+        ("  its meals", scored(hands, table).of("eating"), right),
+        ("driving", scored(drives, table), right),
+        ("  through WISDM's sensor", scored(through(WISDM_WATCH, drives), table), right),
+        ("  at 12.5 Hz", scored(through(HALF_RATE, drives), table), right),
+        ("asleep", scored(of_set(fold, "sleep"), table), right),
+        ("off-wrist, simulated", scored(tables, table), right),
     ]
 
 
-def variant(folds, name, recipe):
-    results = [{"blocks": scored(folds.blocks(fold), folds.train(fold, recipe)[1])} for fold in range(FOLDS)]
-    return results, [
-        (f"Seven groups, {name}", "blocks", right),
-        ("  still against moving", "blocks", still_against_moving),
+def added_rows(fold, table, trainer):
+    """Four WISDM people teach; the fold's people, whom neither model nor rehearsal has met, are scored."""
+    blocks = cold(of_set(fold, "wisdm"))
+    rehearsal = Rehearsal.choose(fold.training, trainer.examples)
+    wisdm = [each for each in fold.training if each.dataset == "wisdm"]
+    teachers = [wisdm[at] for at in np.random.default_rng(len(blocks)).permutation(len(wisdm))[:TEACHERS]]
+    extended = Adding(renamed(cold(teachers), ADDED), ContextOptions(), print, table, table, rehearsal).fit()
+    others = [each for each in blocks if each.scenarios[0].name not in ADDED]
+    new = scored(renamed(blocks, ADDED), extended)
+    shifts = everyday(of_set(fold, "shifts"), extended)
+    return [
+        *((f"Added: {name}", new.of(name), right) for name in ADDED.values()),
+        ("The other activities before", scored(others, table), right_and_wrong),
+        ("  and after", scored(others, extended), right_and_wrong),
+        *((f"Shifts: {name}", shifts, shown(name)) for name in ADDED.values()),
     ]
 
 
-def activities_fold(folds, fold):
-    """Personal data is the first two minutes or so of each block. The rest is scored, from a cold start."""
-    model, table, rehearsal = folds.train(fold, Recipe(activities=True))
-    personal = general = Score()
-    for recording in folds.left_out(fold, "wisdm"):
-        cuts = [(block, 2 * len(block.accel_mg) // 3) for block in blocks_of(recording)]
-        firsts = [make.Stretch(((0, make.activity_of(block.label)),), block.accel_mg[:cut]) for block, cut in cuts]
-        own = extend(model, rehearsal, firsts)
-        rests = [labelled(make.excerpt(block, cut, cut)) for block, cut in cuts]
-        personal += scored(rests, own.to_table(rehearsal.features[:, own.features]))
-        general += scored(rests, table)
-    return {"blocks": scored(folds.blocks(fold), table), "personal": personal, "general": general}
-
-
-def activities(folds):
-    return [activities_fold(folds, fold) for fold in range(FOLDS)], [
-        ("18 activities", "blocks", right),
-        ("  the last third of each block", "general", right),
-        ("  that, with personal data", "personal", right),
+def activities_rows(fold, table, trainer):
+    """Personal data is the first two thirds of each block. The rest is scored, from a cold start."""
+    rehearsal, personal, general = Rehearsal.choose(fold.training, trainer.examples), Score(), Score()
+    for recording in fold.left_out:
+        cuts = [(block, 2 * len(block.accel_mg) // 3) for block in make.stretches(recording)]
+        firsts = [in_order([make.excerpt(block, 0, cut)]) for block, cut in cuts]
+        rests = [in_order([make.excerpt(block, cut, cut)]) for block, cut in cuts]
+        firsts = [replace(each, contexts=each.scenarios) for each in firsts]
+        own = Adding(firsts, ContextOptions(keeps_current=True), print, table, table, rehearsal).fit()
+        personal, general = personal + scored(rests, own), general + scored(rests, table)
+    return [
+        ("18 activities", scored(cold(fold.left_out), table), right),
+        ("  the last third of each block", general, right),
+        ("  that, with personal data", personal, right),
     ]
+
+
+def without_hands(trainer):
+    hands = [each for each in trainer.recordings if each.dataset == "hands"]
+    desk = everyday(hands, trainer.fit(Fold([], hands, True)))
+    rows = [[f"Desk work: {name}", shown(name)(desk)] for name in ("eating", "driving", "off-wrist", "desk")]
+    Table(["", "Without `hands`"], rows).print()
+
+
+def report(rows_by_fold):
+    totals = defaultdict(Score)
+    for rows in rows_by_fold:
+        for number, (_, result, _) in enumerate(rows):
+            totals[number] += result
+    lines = [[name, how(totals[at]), how(result)] for at, (name, result, how) in enumerate(rows_by_fold[SEALED])]
+    Table(["", "Everyone", "Sealed fold"], lines).print()
 
 
 def main(data: Path, only: Annotated[list[str], typer.Option(help=", ".join(PARTS))] = PARTS):
-    folds = Folds(load_public(data, ["wisdm", "sleep", "driving"]), "spectral" in only)
-    parts = {
-        "shipped": lambda: shipped(folds, load_public(data, ["shifts"])),
-        "one-layer": lambda: variant(folds, "one layer (CL)", Recipe(hidden=())),
-        "spectral": lambda: variant(folds, "with spectral features", Recipe(spectral=True)),
-        "activities": lambda: activities(folds),
-    }
+    recordings = load_public(data, SETS)
+
+    @cache
+    def trained(**options):
+        used = [each for each in recordings if each.dataset == "wisdm" or "activities" not in options]
+        trainer = Afresh(used, ContextOptions(**options), lambda _: None)
+        return trainer, [(fold, trainer.fit(fold)) for fold in split(used, FOLDS)]
+
     for part in only:
-        results, measures = parts[part]()
-        rows = [
-            [name, measure(sum((fold[key] for fold in results), Score())), measure(results[SEALED][key])]
-            for name, key, measure in measures
-        ]
-        Table(["", "Everyone", "Sealed fold"], rows).print()
+        options = {"one-layer": {"hidden": ()}, "spectral": {"spectral": True}, "activities": {"activities": True}}
+        trainer, folds = trained(**options.get(part, {}))
+        if part == "added":
+            report([added_rows(*each, trainer) for each in folds])
+        elif part == "activities":
+            report([activities_rows(*each, trainer) for each in folds])
+        elif part == "shipped":
+            report([shipped_rows(*each) for each in folds])
+            without_hands(trainer)
+        else:
+            report([[(f"Seven groups, {part}", scored(of_set(f, "wisdm"), t), right_and_wrong)] for f, t in folds])
 
 
 if __name__ == "__main__":

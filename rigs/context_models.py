@@ -1,6 +1,7 @@
 import numpy as np
 
 from companion.parts.context.table import ContextModel, ContextSpec, SensorScale
+from companion.recordings.recording import Recording, Span
 from wristwake.kernels.window import ALL_FEATURES
 
 ANY_INPUTS = np.random.default_rng(0).integers(256, size=(300, 255))
@@ -27,3 +28,13 @@ def dials(*contexts):
     count = len(contexts)
     layer = np.eye(count) / 8, np.full(count, -16.0)
     return table_of(ContextModel(list(contexts), [layer], (), [SensorScale(each.name, 1, 0, 0) for each in contexts]))
+
+
+def rowing(seconds, seed=0):
+    phase = np.arange(25 * seconds)[:, None] / 25 * 2 * np.pi * 0.45
+    motion = np.sin(phase + np.array([0, 1, 2])) * [700, 150, 150] + [0, 500, -800]
+    return (motion + np.random.default_rng(seed).normal(0, 15, motion.shape)).astype(np.int16)
+
+
+def labelled(name, motion):
+    return Recording(name, motion, contexts=[Span(name, 0, len(motion) / 25)])

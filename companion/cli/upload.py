@@ -1,7 +1,7 @@
 """`companion upload`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,11 @@ from companion.cli.app import app
 from companion.cli.options import Ble, Json, Port, Yes
 from companion.cli.terminal import ask, print_json, progress_bar, tell
 from companion.errors import CompanionError
+from shared_spec.model_file import CONTEXT
+
+if TYPE_CHECKING:
+    from companion.link import RemoteWatch
+    from companion.models import Model
 
 
 @app.command()
@@ -34,6 +39,7 @@ def upload(
             raise CompanionError("Nothing was uploaded. Record more and train again, or add --yes to send it anyway.")
     with attend(port, ble) as watch:
         if new:
+            _ask_before_losing_contexts(watch, new, yes)
             with progress_bar("Uploading") as on_progress:
                 watch.upload(new, on_progress)
         else:
@@ -44,3 +50,18 @@ def upload(
     else:
         listed = (f"{name} ({'uploaded' if part['uploaded'] else 'shipped'})" for name, part in sorted(parts.items()))
         typer.echo(f"{'The watch now runs' if new else 'Rolled back. The watch runs'}: {', '.join(listed)}.")
+
+
+def _ask_before_losing_contexts(watch: "RemoteWatch", new: "Model", yes: bool) -> None:
+    if CONTEXT not in new.tables or not (old_table := watch.read_model().tables.get(CONTEXT)):
+        return
+    from companion.parts.context.names import ACTIVE
+    from companion.parts.context.table import names_in
+
+    kept = {*names_in(new.tables[CONTEXT]), ACTIVE}  # which only stands for having no other name
+    if lost := [name for name in names_in(old_table) if name not in kept]:
+        tell(f"The watch would lose these contexts: {', '.join(lost)}.")
+        if not ask("Upload it anyway?", yes):
+            raise CompanionError(
+                "Nothing was uploaded. `companion train context --from-watch` keeps them, or add --yes to lose them."
+            )

@@ -62,6 +62,9 @@ class Context:
         table = table if isinstance(table, bytes) else bytes(table)
         size, contexts, scales = parse_table(table)
         spectrum = make_spectrum(table)
+        run = forward
+        if table[0] == network.FOREST_VERSION:
+            from wristwake.kernels.forest import vote as run
         gyro: Any = None
         if table[1] & network.USES_GYRO:
             gyro = array("i", bytes(4 * window.STATE_WORDS))
@@ -70,10 +73,19 @@ class Context:
         self.table, self._contexts, self._scales, self._spectrum, self._gyro = table, contexts, scales, spectrum, gyro
         self.uses = ("accel",) + (("gyro",) if gyro else ()) + tuple([scale[0] for scale in scales])
         self.state[window.UNFINISHED] = _BEYOND_THE_BATCH if table[1] else 0
+        self._run, self._has_off_wrist = run, "off-wrist" in [context[0] for context in contexts]
         self._bar()
 
     def names(self) -> "list[str]":
         return [context[0] for context in self._contexts]
+
+    # With stillness, this lets the watch sleep deeply.
+    def seems_put_down(self) -> bool:
+        return (
+            self.name == "off-wrist"
+            if self._has_off_wrist
+            else bool(window.lies_alone(self.features, self.name != "asleep"))
+        )
 
     # With `sources`, the names of other sensors, it is a virtual sensor. `switch(on)` powers it up and down.
     def add_sensor(self, name: str, read: "Any", cost: float = 1, sources: "Any" = (), switch: "Any" = None) -> Sensor:
@@ -130,7 +142,7 @@ class Context:
         if self._scales:
             for at in range(len(self._scales)):
                 values[at] = self._input(self._scales[at])
-        rows_end = forward(0, 0, self.table, features, values)
+        rows_end = self._run(0, 0, self.table, features, values)
         number = choose(0, 0, rows_end, len(values), self.table, values, self._scores, fresh)
         name = self.name
         self.name, self.label, self.needs = _UNKNOWN if number < 0 else self._contexts[number]

@@ -5,7 +5,7 @@ import struct
 from shared_spec.model_file import ModelError
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.kernels import network, window
-from wristwake.kernels.network import NEEDS_ULAB, USES_GYRO
+from wristwake.kernels.network import FOREST_VERSION, NEEDS_ULAB, USES_GYRO
 
 if TYPE_CHECKING:
     from typing import Any
@@ -26,8 +26,8 @@ def parse_table(table: bytes) -> "tuple[int, list[Any], list[Any]]":
     if not network.HEADER_BYTES <= len(table) <= MAX_TABLE_BYTES:
         raise ModelError("the context table has %d bytes; it must have 7 to %d" % (len(table), MAX_TABLE_BYTES))
     version, flags, sensors, features, layers, text_at = struct.unpack_from("<5BH", table)
-    if version != TABLE_VERSION:
-        raise ModelError("context table format %d; this release reads format %d" % (version, TABLE_VERSION))
+    if not TABLE_VERSION <= version <= FOREST_VERSION:
+        raise ModelError("context table format %d; this release reads format %d and before" % (version, FOREST_VERSION))
     at = network.HEADER_BYTES + features
     for feature in table[network.HEADER_BYTES : at]:
         flag = NEEDS_ULAB if feature >= window.FIRST_SPECTRAL else USES_GYRO if feature >= window.FEATURES else 0
@@ -36,6 +36,13 @@ def parse_table(table: bytes) -> "tuple[int, list[Any], list[Any]]":
     values = inputs = sensors + features
     widths = table[at : at + layers]
     at += layers
+    if version == FOREST_VERSION:
+        from wristwake.kernels.forest import trees_end
+
+        inputs = widths[0] if len(widths) == 1 and not sensors else 0
+        values, widths, at = 3 * inputs, b"", inputs and trees_end(table, at, inputs)
+        if not at:
+            raise ModelError("the context table's trees are damaged")
     for width in widths:
         if not width or not 0 < inputs < 256:
             raise ModelError("a context layer must have 1 to 255 inputs and outputs")

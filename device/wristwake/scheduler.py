@@ -143,7 +143,7 @@ class Scheduler:
         self._look_ahead((elapsed + 32) // self.interval or 1)
 
         # Both must hold throughout: a sleeper can lie as still as a table, and the context can be wrong.
-        if context.name == "off-wrist":
+        if context.seems_put_down():
             self._off_wrist_samples = min(self._off_wrist_samples + elapsed, watch.glance.still_samples)
             overdue = 0 < 60 * RATE_HZ * watch.settings["deep_sleep_min"] <= self._off_wrist_samples
             if overdue and watch.may_deep_sleep():

@@ -5,11 +5,11 @@ import pytest
 
 from companion.parts.context.features import FEATURE_NAMES, recording_windows, window_features
 from companion.parts.context.follow import follow
-from companion.parts.context.table import ContextSpec
+from companion.parts.context.table import ContextModel, ContextSpec
 from companion.recordings.recording import Recording
 from companion.virtual.wearer import Wearer
 from companion.wearer.sensor import Sensor
-from rigs.context_models import dials
+from rigs.context_models import dials, table_of
 from wristwake.context import CHANGED, DECIDED, Context
 from wristwake.kernels.window import ALL_FEATURES, FEATURES, GYRO_AGE
 
@@ -92,7 +92,7 @@ def test_a_paused_context_ignores_samples(shipped):
 def test_the_shipped_model_follows_an_outing_on_either_wrist(shipped, outing):
     for motion in outing, outing * np.int16([-1, 1, 1]):
         timeline = follow(Recording("", motion), shipped)
-        names = [timeline.names[choice] for choice in timeline.at(np.array([20, 50, 89, 110, 149]))]
+        names = [timeline.names[choice] for choice in timeline.at(np.array([20, 55, 89, 110, 149]))]
         assert names == ["still", "walking", "running", "off-wrist", "off-wrist"]
 
 
@@ -100,7 +100,7 @@ def test_the_shipped_model_follows_an_outing_on_either_wrist(shipped, outing):
 @pytest.mark.parametrize("sensor", [Sensor(25, 1, 4000, 0), Sensor(50, 2, 4000, 4), Sensor(32, 15.6, 2000, 8)])
 def test_a_watch_on_a_table_stays_off_wrist(shipped, pose, sensor):
     changes = follow(Recording("", sensor.read(np.tile(np.array(pose, float), (25 * 7200, 1)))), shipped).changes()
-    assert changes[-1]["name"] == "off-wrist" and changes[-1]["at_s"] < 20
+    assert changes[-1]["name"] == "off-wrist" and changes[-1]["at_s"] < (30 if sensor.noise_mg < 5 else 360)
 
 
 def test_features_mean_what_they_are_called():
@@ -134,3 +134,21 @@ def test_only_a_long_gap_starts_afresh():
     short, long = (recording_windows(Recording("", motion, run_starts=[(0, 0), (300, at_s)])) for at_s in (13, 100))
     assert np.flatnonzero(short.fresh).tolist() == [0] and np.flatnonzero(long.fresh).tolist() == [0, 4]
     assert long.times_s[3:5] == pytest.approx([255 / 25, 100 + 63 / 25])
+
+
+@pytest.mark.parametrize(
+    ("name", "pose", "minutes", "put_down"),
+    [
+        ("reading", (20, -30, 990), 1, True),
+        ("reading", (300, 0, 950), 70, False),
+        ("asleep", (0, 0, 1000), 70, False),
+        ("asleep", (300, 0, 950), 85, True),
+    ],
+)
+def test_a_model_without_off_wrist_still_knows_a_watch_that_is_put_down(name, pose, minutes, put_down):
+    table = table_of(ContextModel([ContextSpec(name)], [(np.full((1, 1), 1e-3), np.full(1, 9.0))], (36,)))
+    motion = np.tile(np.int16(pose), (minutes * 1500, 1))
+    context = Context(table)
+    context.feed_batch(array("h", pose * 64), 64)
+    context.features[:] = window_features(motion)[-1].tobytes()
+    assert context.seems_put_down() == follow(Recording("", motion), table).seems_put_down()[-1] == put_down

@@ -100,7 +100,7 @@ def test_every_change_of_a_header_byte_is_refused_or_safe():
 
 
 def test_the_shipped_table_is_small_and_has_every_context(shipped):
-    names = "walking running still desk eating sport chores asleep driving off-wrist"
+    names = "walking running still desk eating sport chores asleep driving off-wrist active"
     assert len(shipped) <= 8000 and Context().names() == names.split()
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from companion.errors import CompanionError
 from companion.evaluation.context.scoring import SETTLE_S, Score, score, score_rows
 from companion.evaluation.intervals import proportion
 from companion.evaluation.tables import Cell, Table, with_interval
+from companion.parts.context.features import WINDOW_S
 from companion.parts.context.follow import Timeline, follow
-from companion.parts.context.names import UNKNOWN, labelled_spans
-from companion.parts.context.table import ContextModel
+from companion.parts.context.names import UNKNOWN, is_ordinary_day, labelled_spans
+from companion.parts.context.table import names_in
 from companion.people import person_of
 from companion.recordings.recording import Recording
 
@@ -27,10 +28,18 @@ class Assessment:
     by_person: dict[str, Score]
     timelines: list[tuple[Recording, Timeline]]  # none for a table of features
     settle_s: float = 0.0
+    days: list[Timeline] = field(default_factory=list)  # of long recordings with no labels
 
     @classmethod
     def of_recordings(cls, recordings: Sequence[Recording], table: bytes, settle_s: float = SETTLE_S) -> "Assessment":
-        timelines = [(each, follow(each, table)) for each in recordings if labelled_spans(each)]
+        return cls.of_folds([(recordings, table)], settle_s)
+
+    @classmethod
+    def of_folds(cls, folds: Sequence[tuple[Sequence[Recording], bytes]], settle_s: float = SETTLE_S) -> "Assessment":
+        """Each group of recordings is scored by its own table."""
+        pairs = [(each, table) for recordings, table in folds for each in recordings]
+        timelines = [(each, follow(each, table)) for each, table in pairs if labelled_spans(each)]
+        days = [follow(each, table) for each, table in pairs if is_ordinary_day(each)]
         by_person: dict[str, Score] = defaultdict(Score)
         for recording, timeline in timelines:
             by_person[person_of(recording)] += score(recording, timeline, settle_s)
@@ -40,13 +49,20 @@ class Assessment:
                 "`companion replay` shows the contexts without labels."
             )
         scored = {person: each for person, each in by_person.items() if each.total_s}
-        return cls(ContextModel.from_table(table).names, scored, timelines, settle_s)
+        return cls(_names_of(folds), scored, timelines, settle_s, days)
 
     @classmethod
     def of_rows(cls, rows: "Rows", table: bytes) -> "Assessment":
-        people = np.full(len(rows.labels), "all") if rows.people is None else rows.people
-        by_person = {person: score_rows(table, rows[people == person]) for person in np.unique(people).tolist()}
-        return cls(ContextModel.from_table(table).names, by_person, [])
+        return cls.of_row_folds([(rows, table)])
+
+    @classmethod
+    def of_row_folds(cls, folds: Sequence[tuple["Rows", bytes]]) -> "Assessment":
+        by_person: dict[str, Score] = defaultdict(Score)
+        for rows, table in folds:
+            people = np.full(len(rows.labels), "all") if rows.people is None else rows.people
+            for person in np.unique(people).tolist():
+                by_person[person] += score_rows(table, rows[people == person])
+        return cls(_names_of(folds), dict(by_person), [])
 
     @property
     def overall(self) -> Score:
@@ -66,6 +82,7 @@ class Assessment:
         overall = self.overall
         cells = {
             "Right": self._right(list(self.by_person.values())),
+            "A wrong name": Cell(f"{overall.misnamed:.1%}"),
             "Unknown": Cell(f"{overall.share_shown(UNKNOWN):.1%}"),
         }
         if delays_s := overall.delays_s:
@@ -79,16 +96,34 @@ class Assessment:
         if self.timelines:
             scope += f", from {self.settle_s:g} s after each change"
         figures = "; ".join(f"{name.lower()}: {cell.text}" for name, cell in self.headlines().items())
-        return f"{scope}. {figures[0].upper()}{figures[1:]}. `unknown` counts as wrong."
+        return f"{scope}. {figures[0].upper()}{figures[1:]}. `active` and `unknown` are not right, and not wrong names."
 
     def contexts_table(self) -> Table:
-        rows = []
+        rows, overall = [], self.overall
         for name, shown in self.confusion().items():
             mistakes = [(other, amount) for other, amount in shown.most_common() if other != name]
             worst = f"{mistakes[0][0]} {mistakes[0][1] / shown.total():.1%}" if mistakes else "-"
-            right = self._right([each.of(name) for each in self.by_person.values()])
-            rows.append([name, self._amount(shown.total()), right, worst])
-        return Table(["Context", "Scored", "Right", "Most often taken for"], rows)  # type: ignore[arg-type]
+            recall = self._right([each.of(name) for each in self.by_person.values()])
+            precision, _, f1 = ("-" if each is None else f"{each:.1%}" for each in overall.measures(name).values())
+            rows.append([name, self._amount(shown.total()), precision, recall, f1, worst])
+        headers = ["Context", "Scored", "Precision", "Recall", "F1", "Most often taken for"]
+        return Table(headers, rows)  # type: ignore[arg-type]
+
+    def ordinary_days(self) -> dict[str, Any]:
+        """How long the unlabelled recordings are, each name's share of them, and how often it changes."""
+        shown = Counter(name for day in self.days for name in np.array(day.names)[day.choices].tolist())
+        hours, changes = (
+            shown.total() * WINDOW_S / 3600,
+            sum(np.count_nonzero(np.diff(day.choices)) for day in self.days),
+        )
+        shares = {name: round(count / shown.total(), 4) for name, count in shown.most_common()}
+        return {"hours": round(hours, 2), "shown": shares, "changes_an_hour": round(float(changes / hours), 1)}
+
+    def describe_days(self) -> str:
+        days = self.ordinary_days()
+        shares = ", ".join(f"{name} {share:.1%}" for name, share in days["shown"].items())
+        changes = f"{days['changes_an_hour']:.0f} changes an hour"
+        return f"In {days['hours']:,.1f} h with no labels it shows {shares}, with {changes}."
 
     def people_table(self) -> Table:
         rows = [[name, self._amount(each.total_s), f"{each.accuracy:.1%}"] for name, each in self.by_person.items()]
@@ -102,6 +137,9 @@ class Assessment:
             "unit": "s" if self.timelines else "rows",
             "scored": overall.total_s,
             "delays_s": [round(delay_s, 2) if np.isfinite(delay_s) else None for delay_s in overall.delays_s],
+            "wrong_name": round(overall.misnamed, 4),
+            "contexts": {name: overall.measures(name) for name in self.confusion()},
+            "ordinary_days": self.ordinary_days() if self.days else None,
             "confusion": self.confusion(),
             "people": {person: round(each.accuracy, 4) for person, each in self.by_person.items()},
         }
@@ -114,3 +152,7 @@ class Assessment:
         scores = [each for each in scores if each.total_s]
         cell = with_interval(proportion([s.right_s for s in scores], [s.total_s for s in scores]), 100, "%", 1)
         return cell if len(scores) > 1 or not self.timelines else Cell(cell.text)
+
+
+def _names_of(folds: Sequence[tuple[Any, bytes]]) -> list[str]:
+    return list(dict.fromkeys(name for _, table in folds for name in names_in(table)))

@@ -24,6 +24,8 @@ def build_report(assessment: Assessment, model_name: str, warning: str = "") -> 
         "By context", "Under each figure is its 95% interval, where there are people or rows enough for one."
     )
     report.table(assessment.contexts_table())
+    if assessment.days:
+        report.section("Ordinary days", assessment.describe_days())
     report.section("Confusion matrix")
     _draw_confusion(report, assessment)
     if assessment.timelines:

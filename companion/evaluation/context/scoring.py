@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from companion.parts.context.follow import Timeline
-from companion.parts.context.names import labelled_spans
+from companion.parts.context.names import ACTIVE, UNKNOWN, labelled_spans
 from companion.recordings.recording import Recording
 from shared_spec.frame import RATE_HZ
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SETTLE_S = 20.0
 _TICK_S = 1.0
+_LONGEST_PAUSE_S = 10.0  # unlabelled, between the two contexts of a change
 
 
 @dataclass
@@ -41,6 +42,26 @@ class Score:
     def accuracy(self) -> float:
         return self.right_s / self.total_s if self.total_s else float("nan")
 
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(label for label, _ in self.seconds))
+
+    @property
+    def misnamed(self) -> float:
+        """The share with a wrong name. `active` and `unknown` are misses, but name nothing."""
+        wrong_s = sum(n for (label, shown), n in self.seconds.items() if shown not in (label, ACTIVE, UNKNOWN))
+        return wrong_s / max(self.total_s, 1)
+
+    def measures(self, name: str) -> dict[str, float | None]:
+        """Precision, recall and F1. Precision is None for a name that never showed."""
+        right_s, labelled_s = self.seconds[name, name], self.of(name).total_s
+        shown_s = sum(seconds for (_, shown), seconds in self.seconds.items() if shown == name)
+        return {
+            "precision": round(right_s / shown_s, 4) if shown_s else None,
+            "recall": round(right_s / labelled_s, 4),
+            "f1": round(2 * right_s / (shown_s + labelled_s), 4),
+        }
+
     def of(self, *labels: str) -> "Score":
         return Score(Counter({key: seconds for key, seconds in self.seconds.items() if key[0] in labels}))
 
@@ -48,22 +69,33 @@ class Score:
         return sum(seconds for (_, shown), seconds in self.seconds.items() if shown in names) / max(self.total_s, 1)
 
 
-def score(recording: Recording, timeline: Timeline, settle_s: float = SETTLE_S) -> Score:
-    """Every second of each labelled span after its first `settle_s`, gaps apart. `unknown` is wrong."""
+def score(recording: Recording, timeline: Timeline, settle_s: float = SETTLE_S, short_spans: bool = False) -> Score:
+    """Every second of each labelled span after its first `settle_s`, gaps apart. `unknown` is wrong.
+
+    With `short_spans`, no more than half of a span goes unscored. A delay is measured only where one context follows
+    another in unbroken motion.
+    """
     result, before = Score(), None
     starts_s = np.array([start_s for _, start_s in recording.run_starts])
     ends_s = starts_s + np.diff([*(index for index, _ in recording.run_starts), len(recording.accel_mg)]) / RATE_HZ
     for span in sorted(labelled_spans(recording, timeline.names), key=lambda span: span.from_s):
-        ticks_s = np.arange(span.from_s + settle_s, span.to_s, _TICK_S)
+        unscored_s = min(settle_s, (span.to_s - span.from_s) / 2) if short_spans else settle_s
+        ticks_s = np.arange(span.from_s + unscored_s, span.to_s, _TICK_S)
         ticks_s = ticks_s[ticks_s < ends_s[np.searchsorted(starts_s, ticks_s, "right") - 1]]
         for choice, count in zip(*np.unique(timeline.at(ticks_s), return_counts=True), strict=True):
             result.seconds[span.name, timeline.names[choice]] += int(count)
-        name = span.name
-        if name != before and name in timeline.names and span.to_s - span.from_s > settle_s:
+        if (
+            before
+            and before.name != span.name
+            and span.name in timeline.names
+            and span.to_s - span.from_s > settle_s
+            and span.from_s - before.to_s <= _LONGEST_PAUSE_S
+            and not np.any((starts_s > before.to_s - _TICK_S) & (starts_s < span.from_s + _TICK_S))
+        ):
             during = (timeline.times_s > span.from_s) & (timeline.times_s <= span.to_s)
-            shown_s = timeline.times_s[during & (timeline.choices == timeline.names.index(name))]
+            shown_s = timeline.times_s[during & (timeline.choices == timeline.names.index(span.name))]
             result.delays_s.append(float(shown_s[0] - span.from_s) if len(shown_s) else float("inf"))
-        before = name
+        before = span
     return result
 
 

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from companion.jit import with_kernels
 from companion.parts.context.follow import Timeline
-from companion.parts.context.names import OFF_WRIST
 from companion.parts.sensing.encoder import encode
 from companion.parts.sensing.simulation import run_watch
 from companion.parts.sensing.table import encoder_of
@@ -30,11 +29,11 @@ def gyro_schedule(recording: Recording, table: bytes, alpha: float | None = None
 
 
 def deep_sleeps(recording: Recording, timeline: Timeline, after_min: int | None = None) -> NDArray[np.float64]:
-    """(n, 2) spans in seconds, each from when the watch has lain still and `off-wrist` for so long until it moves."""
+    """(n, 2) spans in seconds, each from when the watch has lain still and put down for so long until it moves."""
     after_s = 60 * (DEFAULTS["deep_sleep_min"] if after_min is None else after_min)
     spans: list[tuple[float, float]] = []
-    if after_s and OFF_WRIST in timeline.names:
-        off = np.r_[False, timeline.choices == timeline.names.index(OFF_WRIST), False]
+    if after_s:
+        off = np.r_[False, timeline.seems_put_down(), False]
         edges = np.flatnonzero(np.diff(off)).reshape(-1, 2) - np.arange(2)
         stretches = [(start, end) for start, end in timeline.times_s[edges].tolist() if end - start >= after_s]
         for from_s, until_s in _still_spans(recording, after_s) if stretches else ():

@@ -9,11 +9,22 @@ from numpy.typing import NDArray
 
 from companion.jit import with_kernels
 from companion.parts.context.features import Windows, recording_windows
-from companion.parts.context.names import UNKNOWN
+from companion.parts.context.names import ASLEEP, OFF_WRIST, UNKNOWN
 from companion.recordings.recording import Recording
 from wristwake.context_table import parse_table
-from wristwake.kernels import network
-from wristwake.kernels.network import BARRED, CONTEXT_SLOTS, NEEDS_ULAB, UNSURE, USES_GYRO, choose, forward
+from wristwake.kernels import forest, network
+from wristwake.kernels.forest import vote
+from wristwake.kernels.network import (
+    BARRED,
+    CONTEXT_SLOTS,
+    FOREST_VERSION,
+    NEEDS_ULAB,
+    UNSURE,
+    USES_GYRO,
+    choose,
+    forward,
+)
+from wristwake.kernels.window import lies_alone
 
 Choices = NDArray[np.int64]
 
@@ -25,22 +36,32 @@ class Timeline:
     times_s: NDArray[np.float64]
     choices: Choices
     names: list[str]
+    lies_alone: NDArray[np.bool_] | bool = False  # by its pose and rest, at each decision
 
     def changes(self) -> list[dict[str, Any]]:
         changed = np.flatnonzero(np.diff(self.choices, prepend=UNSURE))
         return [{"at_s": round(float(self.times_s[at]), 3), "name": self.names[self.choices[at]]} for at in changed]
 
+    def seems_put_down(self) -> NDArray[np.bool_]:
+        """At each decision, as `Context.seems_put_down`."""
+        if OFF_WRIST in self.names:
+            return np.equal(self.choices, self.names.index(OFF_WRIST))
+        return np.broadcast_to(self.lies_alone, len(self.choices))
+
     def at(self, times_s: NDArray[Any]) -> Choices:
         return np.append(self.choices, UNSURE)[np.searchsorted(self.times_s, times_s, "right") - 1]
 
 
-@with_kernels(network)
+@with_kernels(network, forest)
 def _decide(table: Any, features: Any, readings: Any, fresh: Any, values: Any, scores: Any, outputs: Any) -> Any:
     choices = np.empty(len(features), np.int64)
     for row in range(len(features)):
         for at in range(readings.shape[1]):
             values[at] = readings[row, at]
-        rows_end = forward(0, 0, table, features[row], values)
+        if table[0] == FOREST_VERSION:
+            rows_end = vote(0, 0, table, features[row], values)
+        else:
+            rows_end = forward(0, 0, table, features[row], values)
         for at in range(outputs.shape[1]):
             values[len(values) - outputs.shape[1] + at] = outputs[row, at]
         choices[row] = choose(0, 0, rows_end, len(values), table, values, scores, int(fresh[row]))
@@ -66,7 +87,10 @@ def decide(table: bytes, windows: Windows, readings: Any = None, absent: Any = (
         scores.ravel(),
         np.empty((rows, 0), np.uint8) if outputs is None else np.ascontiguousarray(outputs, np.uint8),
     )
-    return Timeline(windows.times_s, choices, [*(name for name, _, _ in contexts), UNKNOWN])
+    names = [*(name for name, _, _ in contexts), UNKNOWN]
+    return Timeline(
+        windows.times_s, choices, names, lies_alone(windows.features.T, (np.array(names) != ASLEEP)[choices])
+    )
 
 
 def separately(features: Any) -> Windows:

@@ -6,8 +6,10 @@ from dataclasses import replace
 from companion.recordings.recording import Recording, Span
 
 UNKNOWN = "unknown"
-ASLEEP, DRIVING, OFF_WRIST = "asleep", "driving", "off-wrist"
-SHIPPED_NAMES = ("walking", "running", "still", "desk", "eating", "sport", "chores", ASLEEP, DRIVING, OFF_WRIST)
+ACTIVE, ASLEEP, DRIVING, OFF_WRIST = "active", "asleep", "driving", "off-wrist"
+SHIPPED_NAMES = ("walking", "running", "still", "desk", "eating", "sport", "chores", ASLEEP, DRIVING, OFF_WRIST, ACTIVE)
+
+_LEAST_DAY_S = 1200
 
 
 def activities(recording: Recording) -> list[tuple[Span, str]]:
@@ -21,3 +23,8 @@ def activities(recording: Recording) -> list[tuple[Span, str]]:
 def labelled_spans(recording: Recording, known: Container[str] = ()) -> list[Span]:
     """Each is named for its activity if that is `known`, and else for its context."""
     return [replace(span, name=activity) if activity in known else span for span, activity in activities(recording)]
+
+
+def is_ordinary_day(recording: Recording) -> bool:
+    """Whether it is a long stretch of life as it comes, with no script and no label."""
+    return recording.recorded_s >= _LEAST_DAY_S and not (recording.contexts or recording.scenarios)

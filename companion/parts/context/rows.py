@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,23 @@ import polars as pl
 from numpy.typing import NDArray
 
 from companion.errors import CompanionError
+from companion.parts.context.features import ACCEL_INPUTS, SPECTRAL_INPUTS, WINDOW_S, recording_windows
 from companion.parts.context.follow import decide, separately
-from companion.parts.context.names import UNKNOWN
-from companion.parts.context.table import ContextModel, Floats
-from companion.people import deal_folds
+from companion.parts.context.in_order import deal_in_order
+from companion.parts.context.names import UNKNOWN, labelled_spans
+from companion.parts.context.table import ContextModel, Floats, SensorScale, features_in
+from companion.people import deal_folds, person_of
 from companion.recordings.formats.tables import Table, open_table
+from companion.recordings.recording import Recording
+from wristwake.context_table import parse_table
 from wristwake.kernels.window import ALL_FEATURES
 
 _LABELS = ("context", "label", "class", "activity", "target")
 _PEOPLE = ("person", "subject", "user", "participant", "speaker")
 _NOT_FEATURES = ("id", "index", "row", "t", "time", "timestamp", "date", "time_s", "unnamed: 0")
+_MOST_REACH = 64
+_MOST_ROWS_COMPARED = 20_000
+_ALIKE = 0.1  # a correlation
 
 
 @dataclass(frozen=True)
@@ -39,12 +46,68 @@ class Rows:
     def has_people(self) -> bool:
         return self.people is not None and len(set(self.people)) > 1
 
-    def deal(self, folds: int, seed: int = 0) -> NDArray[np.int64]:
-        """Each row's fold: by person if the table names several, else with each label's rows dealt in turn."""
+    def split(self, folds: int) -> list[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+        """The rows to train on and those to score, in each fold: by person if the table names several.
+
+        Else each fold is one period of each label, and the rows next to it that resemble their neighbours sit out.
+        """
         if self.people is not None and self.has_people:
-            fold_of = deal_folds(dict.fromkeys(self.people.tolist(), ""), folds)
-            return np.array([fold_of[person] for person in self.people.tolist()])
-        return np.lexsort([np.random.default_rng(seed).random(len(self.labels)), self.labels]).argsort() % folds
+            of_person = deal_folds(dict.fromkeys(self.people.tolist(), ""), folds)
+            fold_of, reach = np.array([of_person[person] for person in self.people.tolist()]), 0
+        else:
+            fold_of, reach = self._deal_in_order(folds), self._reach()
+        found = []
+        for left_out in fold_of == np.unique(fold_of)[:, None]:
+            training = np.convolve(left_out, np.ones(2 * reach + 1))[reach : reach + len(left_out)] == 0
+            # A label whose rows are all near those left out would otherwise not be learned at all.
+            found.append((training | ~left_out & ~np.isin(self.labels, self.labels[training]), left_out))
+        return found
+
+    def _deal_in_order(self, folds: int) -> NDArray[np.int64]:
+        fold_of = np.empty(len(self.labels), np.int64)
+        edges = np.flatnonzero(np.r_[True, self.labels[1:] != self.labels[:-1], True])
+        starts, lengths = edges[:-1], np.diff(edges)
+        for label in np.unique(self.labels):
+            own = self.labels[starts] == label
+            firsts = starts[own].tolist()
+            for number, start, end, fold in deal_in_order(lengths[own].tolist(), folds):
+                fold_of[firsts[number] + round(start) : firsts[number] + round(end)] = fold
+        return fold_of
+
+    def _reach(self) -> int:
+        """How far apart rows still resemble each other, beyond having one label."""
+        _, numbers = np.unique(self.labels, return_inverse=True)
+        rest = np.nan_to_num(self.values - np.ma.masked_invalid(self.values).mean(0).filled(0))
+        for number in range(numbers.max() + 1):
+            rest[numbers == number] -= rest[numbers == number].mean(0)
+        rest = rest[:_MOST_ROWS_COMPARED] / rest.std(0).clip(1e-12)
+        most, by_chance = min(_MOST_REACH, len(rest) // 20), 3 / len(rest) ** 0.5
+        for lag in range(1, most + 1):
+            if np.quantile((rest[lag:] * rest[:-lag]).mean(0), 0.75) < max(_ALIKE, by_chance):
+                return lag - 1
+        return most
+
+
+def feature_table(recordings: Iterable[Recording], features: Sequence[int] = ACCEL_INPUTS) -> pl.DataFrame:
+    """The watch's own features, a row a window: `person`, `recording`, `t`, `context`, and each `feature_N`.
+
+    `t` is the time of the window's last sample. `context` is null unless one label covers the whole window.
+    """
+    if not all(0 <= number < ALL_FEATURES for number in features):
+        raise CompanionError(f"Features are numbered 0 to {ALL_FEATURES - 1}. FEATURE_NAMES says what each one is.")
+    parts = []
+    for recording in recordings:
+        windows = recording_windows(recording, spectral=any(number in SPECTRAL_INPUTS for number in features))
+        labels = np.full(len(windows.times_s), None)
+        for span in labelled_spans(recording):
+            labels[slice(*np.searchsorted(windows.times_s, [span.from_s + WINDOW_S - 0.05, span.to_s]))] = span.name
+        about = pl.DataFrame({"t": windows.times_s, "context": pl.Series(labels.tolist(), dtype=pl.String)})
+        columns = {f"feature_{number}": windows.features[:, number] for number in features}
+        whose = {"person": pl.lit(person_of(recording)), "recording": pl.lit(recording.name)}
+        parts.append(about.with_columns(**whose, **columns).select(*whose, *about.columns, *columns))
+    if not parts:
+        raise CompanionError("There are no recordings to take features from. Read some with read_recordings().")
+    return pl.concat(parts)
 
 
 def read_rows(paths: Sequence[Path], label: str | None = None, ignore: Sequence[str] = ()) -> Rows:
@@ -102,7 +165,7 @@ def inputs_of(model: ContextModel, rows: Rows) -> NDArray[np.uint8]:
 
 def names_shown(table: bytes, rows: Rows) -> NDArray[np.str_]:
     """Each row is decided alone, by the watch's kernels."""
-    model = ContextModel.from_table(table)
+    model = ContextModel([], [], features_in(table), [SensorScale(*scale) for scale in parse_table(table)[2]])
     inputs, features = inputs_of(model, rows), np.zeros((len(rows.labels), ALL_FEATURES), np.uint8)
     features[:, model.features] = inputs[:, len(model.sensors) :]
     timeline = decide(table, separately(features), inputs[:, : len(model.sensors)])

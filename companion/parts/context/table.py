@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from wristwake.context_table import MAX_TABLE_BYTES, TABLE_VERSION, parse_table
 from wristwake.kernels.network import (
     BIAS_ZERO,
     EVEN_ODDS,
+    FOREST_VERSION,
     HEADER_BYTES,
     NEEDS_ULAB,
     ROW_TAIL_BYTES,
@@ -91,7 +93,7 @@ class ContextModel:
         widths = [len(biases) for _, biases in self.layers]
         check_shape([len(self.sensors) + len(self.features), *widths], [*self.names, *(s.name for s in self.sensors)])
         sample = typical_inputs[:: len(typical_inputs) // 20_000 + 1]
-        body = bytes([*self.features, *widths])
+        body = bytes(widths)
         means, steps = sample.mean(0), np.ones(sample.shape[1])
         for number, ((weights, biases), values) in enumerate(zip(self.layers, self.activations(sample), strict=True)):
             weights = weights * steps[:, None]
@@ -102,22 +104,12 @@ class ContextModel:
                 means = values.mean(0) / steps
             else:
                 body += _pack_rows(weights * STEPS_PER_LOGIT, biases * STEPS_PER_LOGIT + EVEN_ODDS, means)
-        for context in self.contexts:
-            odds = context.threshold / (1 - context.threshold)
-            threshold = round(EVEN_ODDS + STEPS_PER_LOGIT * math.log(odds)) if odds else 0
-            body += bytes([threshold, context.priority, round(context.hold * STEPS_PER_LOGIT)])
-        body += b"".join(struct.pack("<iBq", *sensor[1:]) for sensor in self.sensors)
-        lines = [sensor.name for sensor in self.sensors] + ["\t".join([c.name, *c.needs]) for c in self.contexts]
-        text = "\n".join(lines).encode()
-        _check_size(HEADER_BYTES + len(body) + len(text))
-        flags = NEEDS_ULAB * any(feature >= FIRST_SPECTRAL for feature in self.features)
-        flags |= USES_GYRO * any(FEATURES <= feature < FIRST_SPECTRAL for feature in self.features)
-        counts = len(self.sensors), len(self.features), len(widths), HEADER_BYTES + len(body)
-        return struct.pack("<5BH", TABLE_VERSION, flags, *counts) + body + text
+        return pack_table(TABLE_VERSION, self.contexts, self.sensors, self.features, len(widths), body)
 
     @classmethod
     def from_table(cls, table: bytes) -> "ContextModel":
-        _, contexts, scales = parse_table(table)
+        """Of a network, and not a forest."""
+        scales = parse_table(table)[2]
         _, _, sensors, features, depth, _ = struct.unpack_from("<5BH", table)
         at, inputs = HEADER_BYTES + features + depth, sensors + features
         layers: list[Layer] = []
@@ -132,14 +124,71 @@ class ContextModel:
                 (weights / STEPS_PER_LOGIT, (biases - EVEN_ODDS) / STEPS_PER_LOGIT) if last else (weights, biases)
             )
             at, inputs = at + rows.size, width
-        specs = [
-            ContextSpec(name, needs, priority, _sigmoid_of_code(threshold), hold / STEPS_PER_LOGIT)
-            for (name, _, needs), (threshold, priority, hold) in zip(
-                contexts, struct.iter_unpack("3B", table[at : at + 3 * len(contexts)]), strict=True
-            )
-        ]
-        listed = tuple(table[HEADER_BYTES : HEADER_BYTES + features])
-        return cls(specs, layers, listed, [SensorScale(*scale) for scale in scales])
+        return cls(contexts_in(table), layers, features_in(table), [SensorScale(*scale) for scale in scales])
+
+
+def pack_table(
+    version: int,
+    contexts: list[ContextSpec],
+    sensors: list[SensorScale],
+    features: tuple[int, ...],
+    depth: int,
+    body: bytes,
+) -> bytes:
+    """`body` is the layers' widths and their rows, or a forest."""
+    body = bytes(features) + body
+    for context in contexts:
+        odds = context.threshold / (1 - context.threshold)
+        threshold = round(EVEN_ODDS + STEPS_PER_LOGIT * math.log(odds)) if odds else 0
+        body += bytes([threshold, context.priority, round(context.hold * STEPS_PER_LOGIT)])
+    body += b"".join(struct.pack("<iBq", *sensor[1:]) for sensor in sensors)
+    lines = [sensor.name for sensor in sensors] + ["\t".join([c.name, *c.needs]) for c in contexts]
+    text = "\n".join(lines).encode()
+    _check_size(HEADER_BYTES + len(body) + len(text))
+    flags = NEEDS_ULAB * any(feature >= FIRST_SPECTRAL for feature in features)
+    flags |= USES_GYRO * any(FEATURES <= feature < FIRST_SPECTRAL for feature in features)
+    counts = len(sensors), len(features), depth, HEADER_BYTES + len(body)
+    return struct.pack("<5BH", version, flags, *counts) + body + text
+
+
+def is_forest(table: bytes) -> bool:
+    return table[0] == FOREST_VERSION
+
+
+def contexts_in(table: bytes) -> list[ContextSpec]:
+    _, contexts, scales = parse_table(table)
+    end = _text_at(table) - struct.calcsize("<iBq") * len(scales)
+    rules = struct.iter_unpack("3B", table[end - 3 * len(contexts) : end])
+    return [
+        ContextSpec(name, needs, priority, _sigmoid_of_code(threshold), hold / STEPS_PER_LOGIT)
+        for (name, _, needs), (threshold, priority, hold) in zip(contexts, rules, strict=True)
+    ]
+
+
+def features_in(table: bytes) -> tuple[int, ...]:
+    return tuple(table[HEADER_BYTES : HEADER_BYTES + table[3]])
+
+
+def names_in(table: bytes) -> list[str]:
+    return [name for name, _, _ in parse_table(table)[1]]
+
+
+def with_names(table: bytes, renamed: Mapping[str, str]) -> bytes:
+    """The same table, which decides just as it did, with these contexts called otherwise."""
+    check_names(list(renamed.values()))
+    _, contexts, scales = parse_table(table)
+    lines = [scale[0] for scale in scales] + [
+        "\t".join([renamed.get(name, name), *needs]) for name, _, needs in contexts
+    ]
+    table = table[: _text_at(table)] + "\n".join(lines).encode()
+    _check_size(len(table))
+    return table
+
+
+def check_names(names: list[str]) -> None:
+    for name in names:
+        if not name.isprintable() or not 0 < len(name.encode()) <= MAX_NAME_BYTES:
+            raise CompanionError(f"{name!r} cannot be a name: use one line of up to {MAX_NAME_BYTES} bytes.")
 
 
 def check_shape(widths: list[int], names: list[str]) -> None:
@@ -147,13 +196,15 @@ def check_shape(widths: list[int], names: list[str]) -> None:
     if not all(1 <= width <= MAX_WIDTH for width in widths):
         raise CompanionError(
             f"The network would have layers of {', '.join(map(str, widths))}; each must be 1 to {MAX_WIDTH} wide. "
-            "Use fewer contexts, or change --hidden."
+            "Use fewer contexts, or other hidden layers (--hidden)."
         )
-    for name in names:
-        if not name.isprintable() or not 0 < len(name.encode()) <= MAX_NAME_BYTES:
-            raise CompanionError(f"{name!r} cannot be a name: use one line of up to {MAX_NAME_BYTES} bytes.")
+    check_names(names)
     rows = sum((inputs + ROW_TAIL_BYTES) * outputs for inputs, outputs in pairwise(widths))
     _check_size(rows + sum(len(name.encode()) for name in names))
+
+
+def _text_at(table: bytes) -> int:
+    return int.from_bytes(table[HEADER_BYTES - 2 : HEADER_BYTES], "little")
 
 
 def _check_size(size_bytes: int) -> None:

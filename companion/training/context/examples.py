@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from companion.parts.context.features import Features, recording_windows
-from companion.parts.context.names import activities
+from companion.parts.context.features import ACCEL_INPUTS, FEATURE_NAMES, Features, recording_windows
+from companion.parts.context.names import ACTIVE, ASLEEP, OFF_WRIST, activities
 from companion.recordings.recording import Recording, Samples
 from companion.wearer.sensor import Sensor
 from shared_spec.frame import ONE_G_MG, RATE_HZ
@@ -17,9 +18,19 @@ from wristwake.kernels.window import WINDOW_SAMPLES
 
 UNLABELLED = ""
 _WITHIN = "\t"  # in a label, between a context and the activity within it; no name holds one
+ORDINARY = f"{ACTIVE}{_WITHIN}an ordinary day"
+QUIET = f"still{_WITHIN}a quiet spell"
+RESTING = f"still{_WITHIN}a simulated hand at rest"
+MOTIONLESS = (ASLEEP, OFF_WRIST)
 
+_LONG_MEMORY = [at for at in ACCEL_INPUTS if FEATURE_NAMES[at].startswith("stir")][1:]
+_MEAN_RANGES = [FEATURE_NAMES.index(f"mean_range_{axis}") for axis in "xyz"]
+_RANGE_STEP_MG, _QUIET_RANGE_MG = 16, 80
 _SETTLING_WINDOWS = 2  # after a change, the running means still describe what went before
+_SLOW_SENSORS = 0.15  # some watches log at half the rate
 _PUT_DOWN_S = 10
+_LEAST_TREMOR_MG = 5  # a noisier sensor has to rest for longer than a hand does
+_LONGEST_HAND_REST_S = 150
 _LONGER_THAN_SLEEP_LIES_S = 80 * 60
 
 
@@ -41,9 +52,16 @@ class Examples:
     features: Features
     labels: NDArray[np.str_]
 
+    def __getitem__(self, rows: NDArray[Any]) -> "Examples":
+        return Examples(self.features[rows], self.labels[rows])
+
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
         return cls(np.concatenate([part.features for part in parts]), np.concatenate([part.labels for part in parts]))
+
+
+def label_of(context: str, activity: str) -> str:
+    return context if activity == context else context + _WITHIN + activity
 
 
 def context_of(label: str) -> str:
@@ -58,11 +76,10 @@ def stretches(recording: Recording) -> list[Stretch]:
     """One for each labelled span that fills a window. Gaps inside it are closed."""
     times_s, found = recording.times_s(), []
     for span, activity in activities(recording):
-        label = span.name if activity == span.name else span.name + _WITHIN + activity
         inside = slice(*np.searchsorted(times_s, [span.from_s - 1e-6, span.to_s - 1e-6]))
         if inside.stop - inside.start >= 2 * WINDOW_SAMPLES:
             gyro = None if recording.gyro is None else recording.gyro[inside]
-            found.append(Stretch(((0, label),), recording.accel_mg[inside], gyro))
+            found.append(Stretch(((0, label_of(span.name, activity)),), recording.accel_mg[inside], gyro))
     return found
 
 
@@ -100,6 +117,8 @@ def varied(stretch: Stretch, rng: np.random.Generator, amount: float = 1.0, turn
     side = rng.uniform(-0.3, 0.2)
     motion = ndimage.convolve1d(motion, [side, 1 - 2 * side, side], axis=0)
     sensor = Sensor.draw(rng, amount * turn_deg)
+    if rng.random() < _SLOW_SENSORS:
+        sensor = replace(sensor, rate_hz=RATE_HZ / 2)
     accel_mg = sensor.read(motion + rng.normal(0, 20, 3), speed)
     gyro = None
     if stretch.gyro is not None:
@@ -115,9 +134,40 @@ def put_down(rng: np.random.Generator, seconds: float, label: str) -> Stretch:
     motion = np.tile(pose + rng.normal(0, 15, 3), (round(seconds * RATE_HZ), 1))
     for at in rng.integers(len(motion) - 8, size=rng.poisson(rng.choice([0, seconds / 300]))):
         motion[at : at + 8] += rng.normal(0, rng.uniform(5, 40), (8, 3))  # someone knocks the table
-    sensor = replace(Sensor.draw(rng, 0), noise_mg=rng.uniform(0, 3.6) ** 2)
+    sensor = Sensor.draw(rng, 0)
+    sensor = replace(sensor, step_mg=min(sensor.step_mg, 16))  # a coarser one's flicker passes for a hand's tremor
     from_s = _PUT_DOWN_S * (rng.random() < 0.5) if level else _LONGER_THAN_SLEEP_LIES_S
+    if sensor.noise_mg > _LEAST_TREMOR_MG:
+        from_s = max(from_s, _LONGEST_HAND_REST_S)
     return Stretch(((0, UNLABELLED), (round(from_s * RATE_HZ), label)), sensor.read(motion))
+
+
+def resting_hand(rng: np.random.Generator, seconds: float) -> Stretch:
+    """A simulated wrist on a desk: nearly as level and still as a watch alone, but trembles, and soon shifts."""
+    count, tilt = round(seconds * RATE_HZ), rng.normal(0, rng.uniform(0.02, 0.2), 3)
+    tremor = ndimage.gaussian_filter1d(rng.normal(0, 1, (count, 3)), rng.uniform(0.3, 1.5), axis=0)
+    motion = tremor * rng.uniform(1, 3.5) ** 2 * rng.uniform(0.5, 1.5, 3)
+    pose = np.eye(3)[1] * rng.choice([-1, 1]) if rng.random() < 0.2 else np.eye(3)[2]
+    at, pause_s = 0, rng.uniform(10, 100)
+    while at < count:
+        motion[at : at + 20] += rng.normal(0, rng.uniform(25, 80), motion[at : at + 20].shape)
+        end = at + 20 + round(RATE_HZ * min(rng.exponential(pause_s), _LONGEST_HAND_REST_S))
+        motion[at:end] += Rotation.from_rotvec(tilt + rng.normal(0, 0.03, 3)).apply(pose * ONE_G_MG)
+        at = end
+    return Stretch(((0, RESTING),), Sensor.draw(rng, 0).read(motion))
+
+
+def with_quiet_spells(examples: Examples) -> Examples:
+    """A wrist that hardly moves is `still`, and not `active`."""
+    quiet = examples.features[:, _MEAN_RANGES].max(1) * _RANGE_STEP_MG <= _QUIET_RANGE_MG
+    active = np.char.startswith(examples.labels, ACTIVE + _WITHIN)
+    return Examples(examples.features, np.where(quiet & active, QUIET, examples.labels))
+
+
+def swap_memories(features: Features, chosen: NDArray[np.bool_], donors: Features, rng: np.random.Generator) -> None:
+    """Gives the chosen rows the last minutes of others, so that what went before does not give a context away."""
+    rows = np.flatnonzero(chosen)
+    features[rows[:, None], _LONG_MEMORY] = donors[:, _LONG_MEMORY][rng.integers(len(donors), size=len(rows))]
 
 
 def examples(parts: Iterable[Stretch], rng: np.random.Generator, spectral: bool = False, every: int = 1) -> Examples:

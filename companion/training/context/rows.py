@@ -57,7 +57,7 @@ def fit_rows(rows: Rows, hidden: Sequence[int] | None = None, seed: int = 0, tab
     def learn(inputs: NDArray[np.uint8], targets: NDArray[np.bool_]) -> list[Layer]:
         return fit(inputs, targets, decay=min(400 / len(inputs), 1.0))  # the fewer the rows, the more decay
 
-    if small and (lead := lead_over_discriminant(learn, inputs, targets, rows.deal(_INNER_FOLDS))) <= 1:
+    if small and (lead := lead_over_discriminant(learn, inputs, targets, rows.split(_INNER_FOLDS))) <= 1:
         layers = fit(*shrunk_rows(inputs, targets, lead, seed), decay=0.02, noise=0)
     else:
         layers = learn(inputs, targets)
@@ -65,15 +65,20 @@ def fit_rows(rows: Rows, hidden: Sequence[int] | None = None, seed: int = 0, tab
     return model if hidden else with_best_thresholds(model, inputs, targets)
 
 
-def cross_validate(rows: Rows, folds: int, hidden: Sequence[int] | None = None, seed: int = 0) -> Score:
+def fit_folds(rows: Rows, folds: int, hidden: Sequence[int] | None = None, seed: int = 0) -> list[tuple[Rows, bytes]]:
+    """Each fold's rows, and the table that was trained without them."""
     name, fewest = Counter(rows.labels.tolist()).most_common()[-1]
     if fewest < 2 and not rows.has_people:
         raise CompanionError(f"Only one row is labelled {name!r}. Add more, remove it, or check --label.")
-    score, fold_of = Score(), rows.deal(folds, seed)
-    for left_out in fold_of == np.unique(fold_of)[:, None]:
-        model = fit_rows(rows[~left_out], hidden, seed, len(rows.labels))
-        score += score_rows(model.to_table(inputs_of(model, rows[~left_out])), rows[left_out])
-    return score
+    found = []
+    for training, left_out in rows.split(folds):
+        model = fit_rows(rows[training], hidden, seed, len(rows.labels))
+        found.append((rows[left_out], model.to_table(inputs_of(model, rows[training]))))
+    return found
+
+
+def cross_validate(rows: Rows, folds: int, hidden: Sequence[int] | None = None, seed: int = 0) -> Score:
+    return sum((score_rows(table, left_out) for left_out, table in fit_folds(rows, folds, hidden, seed)), Score())
 
 
 def _telling_columns(rows: Rows, targets: NDArray[np.bool_], counts: NDArray[np.int64]) -> Floats:

@@ -4,9 +4,10 @@ The discriminant's own scores compare only with each other, and would overflow t
 rows, from which the network learns a probability for each context.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,14 +65,14 @@ def shrunk_rows(
 
 
 def lead_over_discriminant(
-    learn: Fit, inputs: NDArray[np.uint8], targets: NDArray[np.bool_], folds: NDArray[np.int64]
+    learn: Fit, inputs: NDArray[np.uint8], targets: NDArray[np.bool_], folds: Sequence[tuple[Any, Any]]
 ) -> float:
-    """By how many standard errors `learn` is ahead on rows left out. `folds` gives each row's."""
+    """By how many standard errors `learn` is ahead on rows left out. Each fold is the rows to train on, and those."""
     numbers = targets.argmax(1)
     gains = np.zeros(len(numbers), int)
     with threadpool_limits(1):
-        for left_out in folds == np.unique(folds)[:, None]:
-            training, wanted = (inputs[~left_out], targets[~left_out]), numbers[left_out]
+        for kept, left_out in folds:
+            training, wanted = (inputs[kept], targets[kept]), numbers[left_out]
             if len(training[0]) > 1:
                 logits = ContextModel([], learn(*training)).activations(inputs[left_out])[-1]
                 gains[left_out] += logits.argmax(1) == wanted

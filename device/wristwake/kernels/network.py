@@ -9,6 +9,7 @@ multiplier and a shift. Values are bytes too, so clipping them is the hidden lay
 from shared_spec.portable import const, micropython, ptr8, ptr16
 
 # The header starts with a version and flags, and ends with two bytes for the place of the names.
+FOREST_VERSION = const(2)  # see forest.py
 NEEDS_ULAB = const(1)  # a flag
 USES_GYRO = const(2)
 _SENSORS = const(2)  # the first inputs; the caller puts them in values

@@ -5,7 +5,10 @@ logarithms over a floor that hides a sensor's noise and step. The state holds ne
 x86-64 viper loads without a sign.
 """
 
-from shared_spec.portable import const, micropython, ptr8, ptr16, ptr32
+from shared_spec.portable import TYPE_CHECKING, const, micropython, ptr8, ptr16, ptr32
+
+if TYPE_CHECKING:
+    from typing import Any
 
 WINDOW_SAMPLES = const(64)
 GYRO_SAMPLES = const(48)  # a gyroscope that is switched on with a window has time to start
@@ -91,6 +94,10 @@ _ENDS_REST = const(92 * 8)
 _FULL_STIR = const(1024)  # above the flicker
 _TURN = const(350 * 8)
 _LONGEST_REST = const(4000 << 6)
+
+# As the last two features give them.
+_RESTED_80_MIN = const(219)
+_LEVEL = const(60)  # the two other axes read under 120 mg between them
 
 
 # Takes samples from `done` on. Returns the next one's number if they complete a window, else state[UNFINISHED].
@@ -219,6 +226,11 @@ def resume(state: ptr32, lost_samples: int) -> None:
         state[POOLED] = 0
     if lost_samples > _LONG_GAP_SAMPLES:
         state[_REMEMBERS] = 0
+
+
+# For a model with no `off-wrist`: whether the watch has lain longer than a sleeper does, or is level and not `asleep`.
+def lies_alone(features: "Any", awake: "Any") -> "Any":
+    return (features[FEATURES - 2] >= _RESTED_80_MIN) | (features[FEATURES - 1] < _LEVEL) & awake
 
 
 # Works out the pose and the ranges, and returns the widest.
