@@ -28,7 +28,11 @@ class Settings:
     # Changes values without saving or applying them.
     def override(self, changes: "dict[str, Any]") -> None:
         if changes:
-            _check(changes)
+            from shared_spec.settings import check
+
+            unload("shared_spec.settings")
+            for name in changes:
+                check(name, changes[name])
             if changes.get("board"):
                 _file().check_board(changes["board"])
             self._changed.update(changes)
@@ -48,14 +52,6 @@ class Settings:
             raise
         if self.on_change:
             self.on_change()
-
-
-def _check(changes: "dict[str, Any]") -> None:
-    from shared_spec.settings import check
-
-    unload("shared_spec.settings")
-    for name in changes:
-        check(name, changes[name])
 
 
 def _file() -> "Any":

@@ -5,7 +5,6 @@ from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
 import machine
 
 from shared_spec.frame import COUNT_MASK
-from shared_spec.model_file import GLANCE
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.boards import open_board
 from wristwake.drivers.chip import LONG
@@ -96,16 +95,10 @@ class Watch(Hooks):
         self.settings.on_change = lambda: _parts().apply_settings(self)  # made here, or it would keep parts.py loaded
 
     # Raises ModelError, and keeps the table in use, if the new one is not valid. A part that is off only checks it.
-    # None frees the table in use, to make room: another must follow before the loop runs again.
-    def install_table(self, kind: int, table: "bytes | None") -> None:
+    def install_table(self, kind: int, table: bytes) -> None:
         part = self.parts.get(kind)
         try:
-            if table is None:
-                if part and kind == GLANCE:
-                    part.specs = part.forest = None
-                elif part:
-                    part.table = None
-            elif part:
+            if part:
                 part.load(table)
                 if self.scheduler and self.scheduler.policy is part:
                     self.scheduler.use(part)

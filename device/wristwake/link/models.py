@@ -57,8 +57,11 @@ def _put_in_force(watch: "Watch", path: str) -> None:
 
 
 def _free_tables(watch: "Watch") -> None:
-    for kind in watch.parts:
-        watch.install_table(kind, None)
+    for part in watch.parts.values():
+        if part is watch.glance:
+            part.specs = part.forest = None
+        else:
+            part.table = None
 
 
 def _install(watch: "Watch", tables: "Tables") -> None:
