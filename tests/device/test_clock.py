@@ -69,7 +69,7 @@ def test_setting_a_silent_clock_chip_sets_the_esp32s(started):
     sim.inject("no_clock")
     watch.clock.set(NOW)
     sim.run_steps(watch, 3)
-    assert watch.clock.unix_s() == pytest.approx(NOW + 3, abs=2) and "ESP32 clock" in watch.board.chips()
+    assert watch.clock.unix_s() == pytest.approx(NOW + 3, abs=2) and watch.board.rtc.name == "ESP32 clock"
 
 
 @pytest.mark.parametrize("board", ["t-watch-s3", "waveshare-s3-1.28"])

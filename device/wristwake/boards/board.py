@@ -59,6 +59,3 @@ class Board:
             if cell_mv < high_mv:
                 return max(10 * tenth + 10 * (cell_mv - low_mv) // (high_mv - low_mv), 0)
         return 100
-
-    def chips(self) -> "list[str]":
-        return [part.name for part in (self.imu, self.power, self.panel, self.rtc) if part]

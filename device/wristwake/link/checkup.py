@@ -80,13 +80,13 @@ def measure(link: "Link", payload: bytes) -> "dict[str, object]":
 
 
 def status(link: "Link", _: bytes) -> "dict[str, object]":
-    watch = link.watch
+    watch, board = link.watch, link.watch.board
     gc.collect()
     flash = os.statvfs("/")
     return {
         "firmware": [sys.implementation.name, list(sys.implementation.version[:3]), os.uname().machine],
         "problem": watch.problem and watch.problem[:200],
-        "chips": [name for name in watch.board.chips() if name],
+        "chips": [chip.name for chip in (board.imu, board.power, board.panel, board.rtc) if chip and chip.name],
         "imu_mode": watch.imu.mode,
         "axes": watch.imu.axes,
         "calibrated": watch.calibrated,
