@@ -44,7 +44,8 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @cache
 def worn(seed):
     recording = Wearer(seed).perform("desk", 170, 20)
-    return replace(recording, person=f"p{seed}", dataset="", contexts=[Span("typing", 0, recording.duration_s)])
+    contexts = [Span("typing", 0, 80), Span("reading", 80, recording.duration_s)]
+    return replace(recording, person=f"p{seed}", dataset="", contexts=contexts)
 
 
 def write_table(path, header, *columns):
