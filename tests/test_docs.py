@@ -106,7 +106,8 @@ def run_command(words, running_watch):
             command.make_context(command.name, arguments)
         return
     words = [QUICKER.get(before, word) for before, word in pairwise(["", *words])]
-    if "--port" in options_of(command) and "--port" not in words:
+    needs_watch = "--port" in options_of(command) and (words[0] != "train" or "--from-watch" in words)
+    if needs_watch and "--port" not in words:
         # Only a watch that the command starts itself has a wearer to answer cues, and a clock that it can hurry.
         words = [*words, "--port", "virtual:t-watch-s3" if words[0] in ("record", "doctor") else running_watch()]
     supply(word for before, word in pairwise(["", *words]) if before not in ("--out", "-o", "record"))
