@@ -41,12 +41,14 @@ _OTHER_LOOKS_COST = 0.3  # so that situations that were not recorded still work
 _WAKING_LIKE_SHIPPED_COST = 0.6
 _OWN_WAKE_COST = 0.01
 _HURRY = 0.05
-_MOST_LOWERING_POINTS = 32
+_MOST_LOWERING_POINTS = 80
+_LEAST_OWN_WAKES = 0.4  # on average, through the several sensors
+_OWN_WAKES_LEFT = 0.05
 
 # Shares of the shipped model's wakes, on any one set.
-_KNOWN_POSES_WAKES = 0.9
-_INFERRED_WAKES = 0.65  # some inferred looks are really false wakes, and nobody watches `sync` upload
-_TAUGHT_POSES_WAKES = 0.12
+_KNOWN_POSES_WAKES = 0.8
+_INFERRED_WAKES = 0.6  # some inferred looks are really false wakes, and nobody watches `sync` upload
+_TAUGHT_POSES_WAKES = 0.1
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def train_personal(
 
     own, model, others_kept = own_events(False), shipped, 1.0
     known_share = sum(known) / max(len(known), 1)
-    if own.is_look.any() or (own.peaks(shipped.forest.scores(own.values)) > shipped.threshold).any():
+    if own.is_look.any() or _wakes_in(own, shipped) >= _LEAST_OWN_WAKES:
         inferred = any(clip.look.source == "inferred" for clip in clips)
         wakes = _INFERRED_WAKES if inferred else _KNOWN_POSES_WAKES
         model, others_kept = _corrected(rehearsal, own, known_share, wakes, rng)
@@ -131,6 +133,10 @@ def _own_events(
     return replace(events, kind=np.full(len(events), _OWN))
 
 
+def _wakes_in(events: Events, model: GlanceModel) -> float:
+    return float(events.share[events.peaks(model.forest.scores(events.values)) > model.threshold].sum())
+
+
 def _corrected(
     rehearsal: Rehearsal, own: Events, own_cost: float, wakes: float, rng: np.random.Generator
 ) -> tuple[GlanceModel, float]:
@@ -152,7 +158,11 @@ def _corrected(
     check = known.where(checks)
     before = check.peaks(rehearsal.points[check_rows]) > shipped.threshold
     after = check.peaks(rehearsal.points[check_rows] + added.scores(check.values))
-    thresholds = [shipped.threshold - _MOST_LOWERING_POINTS * bool(own.is_look.any())]
+    thresholds = [shipped.threshold - _MOST_LOWERING_POINTS]
+    if not own.is_look.any():  # a lower threshold wins back other people's looks, but must not bring these wakes back
+        own_after = own.peaks(shipped.forest.scores(own.values) + added.scores(own.values))
+        quiet = examples.threshold_allowing(own_after, own.share, _OWN_WAKES_LEFT * _wakes_in(own, shipped))
+        thresholds.append(min(quiet, shipped.threshold))
     for kind in np.unique(check.kind[~check.is_look]):
         share = check.share * ~check.is_look * (check.kind == kind)
         sampling_error = np.linalg.norm(share[before])
