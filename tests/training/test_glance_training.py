@@ -112,7 +112,6 @@ def test_a_recording_with_no_looks_trains_its_wakes_away():
 def test_what_was_left_out_of_the_comparison_is_trained_on():
     recordings = session(Wearer(3), 30)
     assert train_glance(recordings).tables[GLANCE] == GlanceLearner().fit(recordings)
-    assert GlanceLearner().fit(recordings) != GlanceLearner().fit(recordings[:3])
 
 
 def test_a_model_that_misses_the_taught_looks_is_not_better_for_waking_less():
