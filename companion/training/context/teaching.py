@@ -26,7 +26,7 @@ _OWN_WINDOWS = 8000
 _SHARE_A_CONTEXT = 0.06
 _MOST_OWN_SHARE = 0.7
 _TRIAL_ROUNDS, _ROUNDS = 2, 5
-_YIELDS_ABOVE = 0.2
+_YIELDS_ABOVE, _LIKELIEST_YIELDS_ABOVE = 0.2, 0.08
 _RECALLED_ROWS, _RECALL_STEPS = 600, 150
 
 
@@ -88,12 +88,13 @@ class Teacher:
 
 def _yield_activities(targets: Floats, labels: NDArray[np.str_], claims: Floats) -> None:
     """An activity that a new context cannot be told from is that context, and loses its old name."""
-    first_new = targets.shape[1] - claims.shape[1]
-    for label in np.unique(labels).tolist():
-        rows = labels == label
-        claim = claims[rows].mean(0)
-        if label not in (ORDINARY, QUIET) and claim.max() > _YIELDS_ABOVE:
-            targets[rows] = np.arange(targets.shape[1]) == first_new + claim.argmax()
+    activities = [label for label in np.unique(labels).tolist() if label not in (ORDINARY, QUIET)]
+    means = np.array([claims[labels == label].mean(0) for label in activities])
+    # One or two people's way of doing a thing covers little of everyone's, so the likeliest activity needs less.
+    yielded = means * (means > np.where(means == means.max(0), _LIKELIEST_YIELDS_ABOVE, _YIELDS_ABOVE))
+    for label, claim in zip(activities, yielded, strict=True):
+        if claim.any():
+            targets[labels == label] = np.arange(-targets.shape[1], 0) == claim.argmax() - len(claim)
 
 
 def _blend(rehearsal: Examples, features: tuple[int, ...], rng: np.random.Generator) -> Examples:
