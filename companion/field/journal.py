@@ -13,12 +13,12 @@ from companion.recordings.placing import angle_deg
 from companion.recordings.recording import Look, Recording, Samples, Span
 from shared_spec import journal_file
 from shared_spec.frame import RANGE_MG, RATE_HZ
-from shared_spec.journal_file import ENTRY_BYTES
+from shared_spec.journal_file import CONFIRMED, DROPPED, ENTRY_BYTES, MISSED, WITHDRAWN, WRONG
 
-KINDS = dict(zip((journal_file.MISSED, journal_file.DROPPED, journal_file.CONFIRMED), JOURNAL_SCENARIOS, strict=True))
+KINDS = dict(zip((MISSED, DROPPED, CONFIRMED, WRONG), JOURNAL_SCENARIOS, strict=True))
 
 # A version, a kind and a small count. Entries are found by this, since a write that was cut short shifts the rest.
-_HEADER = re.compile(rb"(?=[\x01\x02]\x00[%s]\x00.\x00)" % bytes(KINDS), re.DOTALL)
+_HEADER = re.compile(rb"(?=[\x01\x02]\x00[%s]\x00.\x00)" % bytes([*KINDS, WITHDRAWN]), re.DOTALL)
 _LARGEST_MG = 2 * RANGE_MG
 _APART_S = 10  # between the starts of moments; the journal keeps no times
 _SMOOTH_SAMPLES = 5
@@ -26,6 +26,7 @@ _HELD_SAMPLES = 10
 _LEAST_LEAD_SAMPLES = 25
 _LEAST_TURN_DEG = 20
 _READABLE_WITHIN_DEG = 35
+_HANGING_SHARE = 0.92  # of gravity along the forearm; any other pose may be taught
 _LEAD_SAMPLES = 40 * RATE_HZ
 _OPENING_SAMPLES = 20
 
@@ -70,9 +71,11 @@ def read_journal(data: bytes, name: str = "") -> Recording:
     kept: list[Samples] = []
     kept_samples = 0
     for kind, motion in entries:
+        if kind == WITHDRAWN:
+            continue
         start_s = _APART_S * len(kept)
         end_s = start_s + len(motion) / RATE_HZ
-        if kind in (journal_file.MISSED, journal_file.CONFIRMED):
+        if kind in (MISSED, CONFIRMED):
             if (in_view := came_into_view(motion)) is None:
                 continue
             recording.looks.append(Look(start_s + in_view / RATE_HZ, end_s, "inferred", True, KINDS[kind]))
@@ -97,8 +100,13 @@ def moments(journal: Recording) -> Iterator[Recording]:
             for look in journal.looks
             if start_s <= look.in_view_s < start_s + len(motion) / RATE_HZ
         ]
+        kinds = [
+            Span(span.name, span.from_s + later_s, span.to_s + later_s)
+            for span in journal.scenarios
+            if start_s <= (span.from_s + span.to_s) / 2 < start_s + len(motion) / RATE_HZ
+        ]
         moment = Recording("", np.concatenate([lead, motion]), looks=looks, all_looks_labelled=not looks)
-        yield replace(moment, person=journal.person, dataset=journal.dataset)
+        yield replace(moment, scenarios=kinds, person=journal.person, dataset=journal.dataset)
 
 
 def came_into_view(motion: Samples) -> int | None:
@@ -106,8 +114,7 @@ def came_into_view(motion: Samples) -> int | None:
     padded = np.pad(motion.astype(np.float64), ((_SMOOTH_SAMPLES // 2,) * 2, (0, 0)), "edge")
     smooth = np.lib.stride_tricks.sliding_window_view(padded, _SMOOTH_SAMPLES, axis=0).mean(axis=2)
     pose = np.median(smooth[-_HELD_SAMPLES:], axis=0)
-    x_mg, y_mg, z_mg = pose
-    if abs(x_mg) > 750 or y_mg < -300 or max(y_mg, z_mg) < 450:
+    if abs(pose[0]) > _HANGING_SHARE * np.linalg.norm(pose):
         return None
     away_deg = angle_deg(smooth, pose)[:-3]  # the press itself jolts the watch
     turned = np.flatnonzero(away_deg > _LEAST_TURN_DEG)

@@ -12,6 +12,7 @@ from companion.errors import CompanionError
 from companion.field.archive import Archive
 from companion.field.collecting import collect
 from companion.link import LinkLost, RemoteWatch
+from companion.recordings.labels import WRONG_WAKE
 
 _RETRY_S = 1.0  # shorter than a periodic window
 
@@ -26,8 +27,10 @@ def sync_once(watch: RemoteWatch, folder: Path, person: str, train: bool, say: S
     for fetched in collect(watch, archive, person, lambda name, size: tell(f"Fetching {name}, {size / 1000:.0f} kB.")):
         looks, recorded_s = len(fetched.recording.looks), fetched.recording.recorded_s
         files.append({"file": str(fetched.path), "kind": fetched.kind, "recorded_s": recorded_s, "looks": looks})
+        files[-1]["wrong_wakes"] = wrong = sum(span.name == WRONG_WAKE for span in fetched.recording.scenarios)
+        marked = f", {wrong} wrong wake{'s' * (wrong != 1)}" * bool(wrong)
         inferred = "inferred " * (fetched.kind == "journal")
-        say(f"Saved {fetched.path}: {recorded_s:.0f} s, {looks} {inferred}look{'s' * (looks != 1)}.")
+        say(f"Saved {fetched.path}: {recorded_s:.0f} s, {looks} {inferred}look{'s' * (looks != 1)}{marked}.")
     lessons = []
     if train and archive.has_recordings():
         with watch.kept_listening():

@@ -20,7 +20,8 @@ from companion.recordings.recording import Look, Recording, Span
 VERSION = 1
 SUFFIX = ".labels.csv"
 KINDS = ("look", "context", "scenario")
-JOURNAL_SCENARIOS = ("missed look", "dropped wake", "confirmed wake")
+MISSED_LOOK, WRONG_WAKE = "missed look", "wrong wake"
+JOURNAL_SCENARIOS = (MISSED_LOOK, "dropped wake", "confirmed wake", WRONG_WAKE)
 
 _HEADER = ["kind", "from_s", "to_s", "name", "source", "scored"]
 _SPELLINGS = {
@@ -46,7 +47,7 @@ class Unknown:
 
 
 def is_journal(recording: Recording) -> bool:
-    """Whether `sync` made it from a watch's journal, inferring every label."""
+    """Whether it is a string of telling moments: from a watch's journal, or marked in `live`."""
     return any(span.name in JOURNAL_SCENARIOS for span in recording.scenarios)
 
 

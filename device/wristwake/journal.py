@@ -2,20 +2,24 @@
 
 import os
 from array import array
+from io import BytesIO
 
 from shared_spec.journal_file import (
     CHECK_FACTOR,
     CHECK_MODULUS,
     CONFIRMED,
     DROPPED,
+    ENTRY_BYTES,
     FILE_BYTES,
     MISSED,
     VERSION,
+    WRONG,
 )
-from shared_spec.portable import TYPE_CHECKING
+from shared_spec.portable import TYPE_CHECKING, const
 from shared_spec.protocol import WANT_SAMPLES
 from shared_spec.settings import DATA_FOLDER
-from wristwake.kernels.glance import HEAD, RING, STILL_SAMPLES
+from wristwake.kernels.glance import HEAD, LIT_SAMPLES, RING, STILL_SAMPLES
+from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from typing import BinaryIO
@@ -23,14 +27,17 @@ if TYPE_CHECKING:
     from wristwake.watch import Watch
 
 _JOURNAL = DATA_FOLDER + "/journal"
+_COPY_AFTER_SAMPLES = const(40)  # the gate has shut by then
+_MARKABLE_SAMPLES = const(250)  # after the screen goes out
 
 
 class Journal:
     def __init__(self, watch: "Watch") -> None:
         self.watch = watch
         self.file: BinaryIO | None = None
-        self._missed = False
-        self._woke_at = -1000
+        self._missed = self._uncopied = self.filed_press = False
+        self._woke_at = self.markable_until = -1000
+        self.wake = BytesIO(bytearray(ENTRY_BYTES))  # the entry to file if the last wake is called wrong
         self._row = array("H", bytes(6))
         watch.add_service(self)
 
@@ -59,13 +66,29 @@ class Journal:
 
     def on_glance(self) -> None:
         self._woke_at = self.watch.sample_count
+        self._uncopied = True
+
+    # Copies the last wake, once it is old enough: by the time that the wearer objects, the ring has moved on.
+    def on_second(self, least_samples: int = _COPY_AFTER_SAMPLES) -> None:
+        count = self.watch.sample_count
+        if self._uncopied and count - self._woke_at >= least_samples:
+            self._uncopied = False
+            self.wake.seek(0)
+            self.put_entry(self.wake, WRONG, count - self._woke_at & 0xFF)
+            self.markable_until = count + self.watch.glance.state[LIT_SAMPLES] + _MARKABLE_SAMPLES
 
     def on_lower(self, timed_out: bool) -> None:
+        self.on_second(0)
         if not timed_out and 0 <= self.watch.sample_count - self._woke_at <= 25:
             self._write(DROPPED)
 
     def on_button(self, presses: int) -> None:
         watch = self.watch
+        # A wake on the heels of another, and just before a press, is the wrist turning to bring the button in reach.
+        if (self.markable_until - watch.sample_count) >> 16:  # past, or from before the count wrapped
+            self.markable_until = -1
+            self.on_second(0)
+        self._uncopied = self.filed_press = False
         if presses == 3:
             pass  # meant for the radio
         elif not watch.screen.lit:
@@ -74,35 +97,45 @@ class Journal:
             self._write(CONFIRMED)
         self._woke_at = -1000
 
+    def on_hold(self) -> None:
+        from wristwake.wrong_wake import mark
+
+        unload("wrong_wake")
+        mark(self, _JOURNAL)
+
     # Only now, so that the light does not wait for the flash.
     def on_screen(self, _: bool) -> None:
         if self._missed:
             self._missed = False
             self._write(MISSED)
 
+    def put_entry(self, file: "BinaryIO", kind: int, lit_samples: int) -> None:
+        row, state = self._row, self.watch.glance.state
+        row[0] = VERSION
+        row[1] = kind
+        row[2] = lit_samples
+        check = 1
+        for step in range(4, 516, 4):
+            at = state[HEAD] + step
+            for axis in range(3):
+                if step == 512:
+                    row[axis] = check if axis == 2 else 0
+                elif step > 4:  # the detector's ring holds running sums
+                    row[axis] = (state[RING + axis + (at + 4 & 511)] - state[RING + axis + (at & 511)]) & 0xFFFF
+                check = (check * CHECK_FACTOR + row[axis]) % CHECK_MODULUS
+            file.write(row)
+
     def _write(self, kind: int) -> None:
-        file, row, state = self.file, self._row, self.watch.glance.state
+        file, stream = self.file, self.watch.link.stream
         # Dropped wakes are common, and must not push the presses out.
         if not file or (kind == DROPPED and file.tell() >= FILE_BYTES // 2):
             return
-        stream = self.watch.link.stream
         if stream and stream.wanted & WANT_SAMPLES:
             return  # whoever is being recorded over the link need not be the journal's wearer
-        row[0] = VERSION
-        row[1] = kind
-        row[2] = 0 if kind == MISSED else self.watch.sample_count - self._woke_at
         try:
-            check = 1
-            for step in range(4, 516, 4):
-                at = state[HEAD] + step
-                for axis in range(3):
-                    if step == 512:
-                        row[axis] = check if axis == 2 else 0
-                    elif step > 4:  # the detector's ring holds running sums
-                        row[axis] = (state[RING + axis + (at + 4 & 511)] - state[RING + axis + (at & 511)]) & 0xFFFF
-                    check = (check * CHECK_FACTOR + row[axis]) % CHECK_MODULUS
-                file.write(row)
+            self.put_entry(file, kind, 0 if kind == MISSED else self.watch.sample_count - self._woke_at)
             file.flush()
+            self.filed_press = kind != DROPPED
             if file.tell() >= FILE_BYTES:
                 self.reopen(True)
         except OSError as error:

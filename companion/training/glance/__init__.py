@@ -12,11 +12,10 @@ import numpy as np
 from companion.evaluation.overlap import sources
 from companion.models import Model, load_model
 from companion.people import person_of
+from companion.recordings.labels import WRONG_WAKE
 from companion.recordings.recording import Recording
 from companion.training.learner import Learner
 from shared_spec.model_file import GLANCE
-
-WRONG_WAKE = "wrong wake"  # the scenario of a moment that the wearer marked as no look
 
 
 @dataclass(frozen=True, kw_only=True)
