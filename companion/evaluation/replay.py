@@ -12,12 +12,15 @@ from companion.models import Model
 from companion.parts.context.features import WINDOW_S
 from companion.parts.context.follow import follow
 from companion.parts.glance.detect import detect
+from companion.parts.glance.reasons import DARK, explain
 from companion.recordings.labels import without_label_files
 from companion.recordings.options import ReadOptions
 from companion.recordings.read import iter_recordings
 from companion.recordings.recording import Recording
 from shared_spec.model_file import CONTEXT, GLANCE, SENSING
 from wristwake.kernels.network import USES_GYRO
+
+MOST_LISTED = 30  # of each way to stay dark, in a recording
 
 
 def replay(recording: Recording, model: Model, sensitivity: int = 50, timeout_s: float = 5.0) -> dict[str, Any]:
@@ -26,20 +29,25 @@ def replay(recording: Recording, model: Model, sensitivity: int = 50, timeout_s:
 
 
 def replay_and_count(
-    recording: Recording, model: Model, sensitivity: int = 50, timeout_s: float = 5.0
+    recording: Recording, model: Model, sensitivity: int = 50, timeout_s: float = 5.0, most: int | None = MOST_LISTED
 ) -> tuple[dict[str, Any], Usage]:
-    """As `replay`, with what those decisions used."""
-    detection = detect(recording, model.tables[GLANCE], sensitivity, timeout_s)
+    """As `replay`, with what those decisions used. With `most` None, every movement that stayed dark is listed."""
+    detection = detect(recording, model.tables[GLANCE], sensitivity, timeout_s, explained=True)
+    wakes = zip(detection.wakes.round(3).tolist(), detection.attempts.wakes(detection.wakes[:, 0]), strict=True)
     uses_gyro = recording.gyro is not None and model.tables[CONTEXT][1] & USES_GYRO
     gyro_on = gyro_schedule(recording, model.tables[SENSING]) if uses_gyro else False
     timeline = follow(recording, model.tables[CONTEXT], gyro_on)
-    result = {
+    result: dict[str, Any] = {
         "duration_s": round(float(recording.duration_s), 3),
-        "wakes": [{"on_s": on_s, "off_s": off_s} for on_s, off_s in detection.wakes.round(3).tolist()],
+        "wakes": [{"on_s": on_s, "off_s": off_s} | why.as_json() for (on_s, off_s), why in wakes],
         "contexts": timeline.changes(),
         "lit_s": round(float(np.diff(detection.wakes).sum()), 3),
         "cpu_wakes": detection.cpu_wakes,
     }
+    looks_s = [look.in_view_s for look in recording.looks]
+    for outcome, (key, count_key) in DARK.items():
+        listed, count = detection.attempts.dark(outcome, most, looks_s)
+        result |= {key: [{"at_s": each.at_s} | each.as_json() for each in listed], count_key: count}
     asleep_s = float(np.diff(deep_sleeps(recording, timeline)).sum())
     return result, our_usage(recording, detection, WINDOW_S * float(np.sum(gyro_on)), asleep_s)
 
@@ -60,9 +68,15 @@ def describe(result: dict[str, Any]) -> list[str]:
     wakes, duration_s = result["wakes"], result["duration_s"]
     count = "1 wake" if len(wakes) == 1 else f"{len(wakes)} wakes"
     summary = f"{clock(duration_s)} long, {count}, lit for {result['lit_s']:.1f} s ({result['lit_s'] / duration_s:.1%})"
-    events = [(wake["on_s"], f"lit for {wake['off_s'] - wake['on_s']:.1f} s") for wake in wakes]
+    events = [(wake["on_s"], f"lit for {wake['off_s'] - wake['on_s']:.1f} s: {explain(wake)}") for wake in wakes]
+    unlisted = []
+    for outcome, (key, count_key) in DARK.items():
+        events += [(each["at_s"], f"{outcome}: {explain(each)}") for each in result[key]]
+        if more := result[count_key] - len(result[key]):
+            unlisted.append(f"{more} {key.replace('_', ' ') if more > 1 else outcome}")
     events += [(context["at_s"], f"now {context['name']}") for context in result["contexts"]]
-    return [summary, *(f"{clock(at_s):>12}  {event}" for at_s, event in sorted(events))]
+    lines = [summary, *(f"{clock(at_s):>12}  {event}" for at_s, event in sorted(events))]
+    return lines + [f"Not listed: {', '.join(unlisted)}. `companion show` and `label` have them all."] * bool(unlisted)
 
 
 def clock(seconds: float) -> str:

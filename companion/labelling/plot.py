@@ -1,6 +1,7 @@
 """Draws a recording with its labels and the watch's decisions."""
 
 import io
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.ticker import FuncFormatter, MultipleLocator
 
 from companion.errors import CompanionError
 from companion.files import refuse_overwrite, write_atomically
+from companion.parts.glance.reasons import DARK
 from companion.recordings.formats.opening import plain_name
 from companion.recordings.recording import Recording, Samples, Span
 from companion.recordings.resample import Floats
@@ -19,7 +21,8 @@ from shared_spec.frame import GYRO_COUNTS_PER_DPS, ONE_G_MG
 
 _FORMATS = (".png", ".svg", ".pdf")
 _AXES = {"X": "#d9480f", "Y": "#2b8a3e", "Z": "#1c64c4"}
-_LANES = {"screen lit": "#f2b705", "look": "#7048e8", "context": "#0c8599", "scenario": "#868e96"}
+_REASONS = {"screen lit": "#f2b705", "near miss": "#d6336c", "rejected": "#a98467", "blocked": "#495057"}
+_LANES = _REASONS | {"look": "#7048e8", "context": "#0c8599", "scenario": "#868e96"}
 _COLUMNS = 2500
 _TICKS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200, 86400)
 
@@ -74,7 +77,7 @@ def draw(figure: Figure, recording: Recording, lanes: dict[str, list[Span]], fro
     traces = [(recording.accel_mg, ONE_G_MG, "acceleration (g)")]
     if recording.gyro is not None:
         traces.append((recording.gyro, GYRO_COUNTS_PER_DPS, "rotation (°/s)"))
-    heights = [*(3.2, 1.8)[: len(traces)], 0.35 * len(lanes)]
+    heights = [*(3.2, 1.8)[: len(traces)], 0.42 * len(lanes)]
     figure.set_size_inches(14, sum(heights) + 1.2)
     figure.set_layout_engine("constrained")
     *plots, strip = figure.subplots(len(heights), sharex=True, height_ratios=heights)
@@ -91,7 +94,7 @@ def draw(figure: Figure, recording: Recording, lanes: dict[str, list[Span]], fro
     figure.legend(handles=lines[0], loc="upper right", ncols=3, frameon=False)
     for row, (title, spans) in enumerate(lanes.items()):
         colour = _LANES.get(title, _LANES["context"])
-        named = any(span.name for span in spans)
+        named = any(span.name for span in spans) and title not in DARK
         _bars(strip, spans, (row - 0.36, 0.72), facecolor=(colour, 0.25 if named else 0.9), edgecolor=colour)
     strip.set_yticks(range(len(lanes)), list(lanes))
     strip.set_ylim(len(lanes) - 0.5, -0.5)
@@ -105,7 +108,7 @@ def draw(figure: Figure, recording: Recording, lanes: dict[str, list[Span]], fro
             times_s, values = envelope(recording, samples, left_s, right_s)
             for axis, line in enumerate(three):
                 line.set_data(times_s, values[:, axis] / scale)
-        _name_spans(strip, list(lanes.values()), left_s, right_s)
+        _name_spans(strip, lanes, left_s, right_s)
         _mark_time(strip, left_s, right_s)
 
     strip.callbacks.connect("xlim_changed", refresh)
@@ -119,16 +122,21 @@ def _bars(plot: Axes, spans: list[Span], rows: tuple[float, float], **style: Any
     plot.broken_barh([(span.from_s, span.to_s - span.from_s) for span in spans], rows, linewidth=0.6, **style)
 
 
-def _name_spans(strip: Axes, lanes: list[list[Span]], left_s: float, right_s: float) -> None:
+def _name_spans(strip: Axes, lanes: dict[str, list[Span]], left_s: float, right_s: float) -> None:
+    """A name stays within its span. A reason runs on to the next, with its figures on a second line."""
     for text in list(strip.texts):
         text.remove()
-    for row, spans in enumerate(lanes):
-        for span in spans:
-            start_s = max(span.from_s, left_s)
-            room = int((min(span.to_s, right_s) - start_s) / (right_s - left_s) * 190)
-            if span.name and room > 2:
-                name = " ".join(["", *span.name.split()])
-                name = name if len(name) <= room else name[: room - 1] + "…"
+    for row, (title, spans) in enumerate(lanes.items()):
+        for span, following in zip_longest(spans, spans[1:]):
+            start_s, end_s, lines = span.from_s, span.to_s, [span.name]
+            if title in _REASONS and span.to_s > left_s:
+                start_s = span.from_s if title == "screen lit" else span.to_s
+                end_s, lines = following.from_s if following else right_s, span.name.removesuffix(")").split(" (")
+            start_s = max(start_s, left_s)
+            room = int((min(end_s, right_s) - start_s) / (right_s - left_s) * 190)
+            if span.name and room > (6 if title in _REASONS else 2):
+                lines = [" ".join(["", *line.split()]) for line in lines]
+                name = "\n".join(line if len(line) <= room else line[: room - 1] + "…" for line in lines)
                 strip.text(start_s, row, name, va="center", fontsize=8, clip_on=True, parse_math=False)
 
 

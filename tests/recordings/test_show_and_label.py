@@ -10,8 +10,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from companion.errors import CompanionError
+from companion.evaluation.replay import replay
 from companion.labelling.plot import envelope
 from companion.labelling.server import LabelServer
+from companion.models import load_model
 from companion.recordings.read import read_recording
 from companion.recordings.recording import Look, Recording, Span
 from companion.recordings.store import write_recording
@@ -19,6 +21,7 @@ from companion.virtual.wearer import Wearer
 
 NAME = "<img src=x onerror=alert(1)> $\\a{$"
 GUTTER_PX, LANE_PX = 104, 32
+OVER, BLOCKED = "12 points over (score 94, threshold 82)", "too little turn (0.28 g of 0.40 g)"
 
 
 @pytest.fixture
@@ -31,7 +34,8 @@ def path(tmp_path):
 
 @pytest.fixture
 def server(path):
-    with LabelServer(read_recording(path), path, {"screen lit": [Span("", 10.2, 13), Span("", 33, 35)]}) as server:
+    lanes = {"screen lit": [Span(OVER, 10.2, 13), Span("", 33, 35)], "blocked": [Span(BLOCKED, 20, 20.2)]}
+    with LabelServer(read_recording(path), path, lanes) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
@@ -105,6 +109,21 @@ def test_labels_are_added_moved_resized_deleted_and_restored(page, path):
     assert len(saved(page, path).looks) == 3
     assert path.read_bytes() == samples
     assert path.with_suffix(".labels.csv.bak").read_bytes() == first_labels
+
+
+def test_pointing_at_a_decision_says_why(page):
+    box = page.locator("#timeline").bounding_box()
+    for seconds, words in ((11, f"0:10.2 screen lit: {OVER}"), (20.5, f"0:20.0 blocked: {BLOCKED}"), (27, "")):
+        page.mouse.move(box["x"] + GUTTER_PX + seconds / 40 * (box["width"] - GUTTER_PX), box["y"] + 60)
+        expect(page.locator("#why")).to_have_text(words)
+
+
+def test_show_gives_each_wakes_reason(companion, tmp_path):
+    write_recording(Wearer(1).perform("standing", 20), tmp_path / "b.csv")
+    wake = replay(read_recording(tmp_path / "b.csv"), load_model())["wakes"][0]
+    companion("show", "b.csv", "--out", "b.svg")
+    picture = Path("b.svg").read_text("utf-8")
+    assert wake["reason"] in picture and f"score {wake['score']}, threshold {wake['threshold']}" in picture
 
 
 def test_an_edit_made_elsewhere_is_not_overwritten(page, path):

@@ -33,6 +33,7 @@ const timeline = new Timeline($("timeline"), $("overview"), recording, motion, l
 const sampleS = 1 / recording.rate_hz;
 const snap = (seconds) => Number(clamp(Math.round(seconds / sampleS) * sampleS, 0, recording.duration_s).toFixed(3));
 
+let lastWake = null;
 let drawQueued = false;
 function redraw() {
   if (drawQueued) return;
@@ -40,6 +41,7 @@ function redraw() {
   requestAnimationFrame(() => {
     drawQueued = false;
     timeline.draw();
+    $("why").textContent = timeline.why(timeline.pointerS ?? labels.selected?.from_s ?? lastWake?.from_s);
   });
 }
 
@@ -77,7 +79,6 @@ function stepLabel(by) {
   if (next) goTo((labels.selected = next));
 }
 
-let lastWake = null;
 function nextUnlabelledWake() {
   const looks = labels.ofKind("look");
   const inView = lastWake && lastWake.to_s > timeline.fromS && lastWake.from_s < timeline.toS;

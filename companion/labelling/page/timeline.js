@@ -5,9 +5,11 @@ const LANE = 32;
 const RULER = 22;
 const LEAST_VIEW_S = 2;
 const EDGE = 6;
+const REASON_LANES = { "screen lit": "wake", "near miss": "near", rejected: "rejected", blocked: "blocked" };
 const TICKS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400];
 
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const shorten = (text, room) => (text.length > room ? `${text.slice(0, room - 1)}…` : text);
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 export function clock(seconds, decimals = 0) {
@@ -21,8 +23,8 @@ export class Timeline {
   constructor(canvas, overview, recording, motion, labels) {
     Object.assign(this, { canvas, overview, motion, labels, durationS: recording.duration_s, pointerS: null });
     this.lanes = [
-      ...Object.entries(recording.decisions).map(([title, spans], at) => {
-        return { title, colour: at ? "context" : "wake", spans: () => spans };
+      ...Object.entries(recording.decisions).map(([title, spans]) => {
+        return { title, colour: REASON_LANES[title] ?? "context", reasons: title in REASON_LANES, spans: () => spans };
       }),
       ...["look", "context", "scenario"].map((kind) => {
         return { title: `${kind}s`, kind, colour: kind, spans: () => labels.ofKind(kind) };
@@ -58,6 +60,18 @@ export class Timeline {
     const [left, right] = [this.x(label.from_s), this.x(label.to_s)];
     const grip = Math.min(EDGE, (right - left) / 4);
     return { lane, label, part: x < left + grip ? "from_s" : x > right - grip ? "to_s" : "body" };
+  }
+
+  // The watch's decision that is nearest to a moment, in words; empty if none is within a second, or a few pixels.
+  why(seconds) {
+    let [words, nearestS] = ["", Math.max(1, (EDGE * this.widthS) / this.width)];
+    for (const lane of this.lanes.filter((each) => each.reasons)) {
+      for (const span of lane.spans()) {
+        const awayS = Math.max(span.from_s - seconds, seconds - span.to_s, 0);
+        if (awayS < nearestS) [words, nearestS] = [`${clock(span.from_s, 1)} ${lane.title}: ${span.name}`, awayS];
+      }
+    }
+    return words;
   }
 
   draw() {
@@ -133,18 +147,33 @@ export class Timeline {
     }
   }
 
+  // A reason runs on to the next one, with its figures on a second line.
+  drawReasons(pen, lane, top) {
+    const shown = this.visible(lane.spans());
+    shown.forEach(([span, left, width], at) => {
+      const lit = lane.colour === "wake";
+      box(pen, lane.colour, left, top + 2, width, LANE - 4, lit && width >= 6 ? 0.45 : 0.9);
+      const start = left + 4 + (lit ? 0 : width);
+      const room = Math.floor(((shown[at + 1]?.[1] ?? GUTTER + this.width) - start) / 6.4);
+      if (room < 7) return;
+      span.name.replace(/\)$/, "").split(" (").forEach((line, row) => {
+        write(pen, row ? "faint" : "ink", shorten(line, room), start, top + 10 + 13 * row);
+      });
+    });
+  }
+
   drawLane(pen, lane, top) {
+    if (lane.reasons) return this.drawReasons(pen, lane, top);
     for (const [span, left, width] of this.visible(lane.spans())) {
       const selected = span === this.labels.selected;
-      const solid = selected || width < 6 || lane.colour === "wake";
+      const solid = selected || width < 6;
       box(pen, lane.colour, left, top + 4, width, LANE - 8, solid ? 0.9 : span.scored === false ? 0.12 : 0.3);
-      if (lane.colour === "wake" || width < 6) continue;
+      if (width < 6) continue;
       box(pen, lane.colour, left, top + 4, 2, LANE - 8);
       box(pen, lane.colour, left + width - 2, top + 4, 2, LANE - 8);
       const name = lane.kind !== "look" ? span.name : span.scored ? "look" : "unscored";
       const room = Math.floor((width - 12) / 7);
-      const shown = name.length > room ? `${name.slice(0, room - 1)}…` : name;
-      if (room > 3) write(pen, selected ? "paper" : "ink", shown, left + 7, top + LANE / 2);
+      if (room > 3) write(pen, selected ? "paper" : "ink", shorten(name, room), left + 7, top + LANE / 2);
     }
   }
 

@@ -7,12 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.jit import with_kernels
+from companion.parts.glance import attempts
+from companion.parts.glance.attempts import finish, note
+from companion.parts.glance.reasons import Attempts
 from companion.recordings.recording import Recording
 from shared_spec.frame import RATE_HZ
 from wristwake.glance import Glance
 from wristwake.kernels import detector, features, glance, trees
 from wristwake.kernels.detector import judge
-from wristwake.kernels.glance import BATCH_SAMPLES, LIT_SAMPLES, SCORE
+from wristwake.kernels.features import SPEC_HALFWORDS
+from wristwake.kernels.glance import BATCH_SAMPLES, LEAST_CHANGE_MG, LIT_SAMPLES, SCORE, STRIDE
 
 
 @dataclass(frozen=True)
@@ -20,41 +24,58 @@ class Detection:
     wakes: NDArray[np.float64]  # (n, 2): on_s, off_s
     cpu_wakes: int
     scored_batches: int  # those in which the trees were asked
+    attempts: Attempts  # none unless they were asked for
 
 
-@with_kernels(detector, glance, features, trees)
-def _run_batches(state: Any, specs: Any, forest: Any, values: Any, samples: Any) -> tuple[Any, int, int]:
-    """Returns the samples at which the screen changed, and the numbers of batches and of scored ones."""
+@with_kernels(detector, glance, features, trees, attempts)
+def _run_batches(
+    state: Any, specs: Any, forest: Any, values: Any, samples: Any, least_change_mg: int, memory: Any, rows: Any
+) -> tuple[Any, int, int, int]:
+    """Returns the samples at which the screen changed, and the numbers of batches, of scored ones and of rows."""
     total = len(samples) // 3
     changes = np.empty(total // 2 + 2, np.int32)
-    change_count = batches = scored = done = 0
+    change_count = batches = scored = done = noted = 0
     while done < total:
-        count = min(state[BATCH_SAMPLES], total - done)
-        state[SCORE] = 0
-        judge(state, specs, forest, values, samples[3 * done :], count)
-        done += count
+        end = min(done + state[BATCH_SAMPLES], total)
+        asked = False
+        while done < end:  # the kernels decide the same however a batch is cut
+            count = min(STRIDE, end - done) if len(rows) else end - done
+            state[SCORE] = 0
+            judge(state, specs, forest, values, samples[3 * done :], count)
+            done += count
+            asked |= state[SCORE] != 0
+            if len(rows) and (done == end or state[SCORE] or state[LIT_SAMPLES]):
+                noted = note(memory, state, least_change_mg, done - 1, rows, noted)
         batches += 1
-        scored += state[SCORE] != 0
+        scored += asked
         if (state[LIT_SAMPLES] > 0) != change_count % 2:
             changes[change_count] = done - 1
             change_count += 1
     if change_count % 2:
         changes[change_count] = total
         change_count += 1
-    return changes[:change_count], batches, scored
+    return changes[:change_count], batches, scored, finish(memory, rows, noted)
 
 
-def detect(recording: Recording, table: bytes, sensitivity: int = 50, timeout_s: float = 5.0) -> Detection:
+def detect(
+    recording: Recording, table: bytes, sensitivity: int = 50, timeout_s: float = 5.0, explained: bool = False
+) -> Detection:
     """A screen that is lit when a run of samples ends goes out with it."""
     watch = Glance(table)
     watch.configure(sensitivity, round(timeout_s * 1000))
     arrays = [np.asarray(buffer, np.int32) for buffer in (watch.state, watch.specs, watch.forest, watch.features)]
-    wakes, cpu_wakes, scored_batches = [], 0, 0
+    least_change_mg = watch.specs[1 + SPEC_HALFWORDS * watch.specs[0] + LEAST_CHANGE_MG]
+    wakes, noted, times_s, cpu_wakes, scored_batches = [], [], [], 0, 0
+    rows = np.empty((explained * (len(recording.accel_mg) // 2 + 4), attempts.ROW_WORDS), np.int32)
     for run, start_s in recording.runs():
         watch.restart()
         watch.darken()
-        changes, batches, scored = _run_batches(*arrays, recording.accel_mg[run].ravel())
+        samples = recording.accel_mg[run].ravel()
+        changes, batches, scored, count = _run_batches(*arrays, samples, least_change_mg, attempts.new_memory(), rows)
         wakes.append(start_s + changes.reshape(-1, 2) / RATE_HZ)
+        noted.append(rows[:count].copy())
+        times_s.append(start_s + rows[:count, attempts.AT] / RATE_HZ)
         cpu_wakes += batches
         scored_batches += scored
-    return Detection(np.concatenate(wakes), cpu_wakes, scored_batches)
+    found = Attempts(np.concatenate(noted), np.concatenate(times_s), least_change_mg)
+    return Detection(np.concatenate(wakes), cpu_wakes, scored_batches, found)
