@@ -134,10 +134,12 @@ class RemoteWatch:
     def status(self) -> dict[str, Any]:
         return self.session.request_json(protocol.STATUS)
 
-    def stream(self, samples: bool = True, gyro: bool = False, events: bool = False) -> Stream:
+    def stream(
+        self, samples: bool = True, gyro: bool = False, events: bool = False, judgements: bool = False
+    ) -> Stream:
         """A board without a gyroscope streams without one."""
         wanted = samples * protocol.WANT_SAMPLES | gyro * protocol.WANT_GYRO | events * protocol.WANT_EVENTS
-        return Stream(self.session, self._numbers, wanted)
+        return Stream(self.session, self._numbers, wanted | judgements * protocol.WANT_JUDGEMENTS)
 
     @contextmanager
     def kept_listening(self) -> Iterator[None]:

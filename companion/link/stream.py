@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from companion.link.session import LinkLost, Session
 from shared_spec import protocol
 from shared_spec.frame import RATE_HZ
+from wristwake.telling import LAYOUT, WORDS
 
 if TYPE_CHECKING:
     from companion.recordings.recording import Samples
@@ -34,6 +35,19 @@ class Event:
     value: Any
     sample: int
     age_s: float = 0.0  # how long it was queued on the watch
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What the watch's glance kernels made of the motion up to `sample`."""
+
+    sample: int
+    raised: bool  # a movement lit the screen, and not a button or a program
+    least_change_mg: int
+    state: dict[int, int]  # some of the kernels' words, by index
+
+
+Item = Batch | Event | Judgement
 
 
 class SampleNumbers:
@@ -69,11 +83,11 @@ class Stream:
             with suppress(LinkLost):
                 self._ask(0)
 
-    def __iter__(self) -> Iterator[Batch | Event]:
+    def __iter__(self) -> Iterator[Item]:
         while True:
             yield from self.read()
 
-    def read(self, timeout_s: float = 1.0) -> list[Batch | Event]:
+    def read(self, timeout_s: float = 1.0) -> list[Item]:
         """What has arrived, as soon as anything has; empty after the time-out."""
         pushed = self._session.pushed
         deadline = time.monotonic() + timeout_s
@@ -87,7 +101,7 @@ class Stream:
         except LinkLost:
             if not pushed:  # otherwise hand over what came first; the next read fails again
                 raise
-        items: list[Batch | Event] = []
+        items: list[Item] = []
         while pushed:
             kind, payload = pushed[0]
             if kind == protocol.SAMPLES:
@@ -101,6 +115,8 @@ class Stream:
             elif kind == protocol.EVENT:
                 name, value, sample, *queued = json.loads(payload)
                 items.append(Event(name, value, self._numbers.unwrap(sample), sum(queued) / RATE_HZ))
+            elif kind == protocol.JUDGEMENT:
+                items.append(self._judgement(payload))
             pushed.popleft()
         return items
 
@@ -110,6 +126,11 @@ class Stream:
         first_sample, count = struct.unpack_from("<IB", payload)
         rows = np.frombuffer(payload, "<i2", offset=5).astype(np.int16).reshape(-1, 3)
         return Batch(self._numbers.unwrap(first_sample), rows[:count], rows[count:] if len(rows) > count else None)
+
+    def _judgement(self, payload: bytes) -> Judgement:
+        sample, raised, least_change_mg, *words = struct.unpack(LAYOUT, payload)
+        state = dict(zip(WORDS, words, strict=True))
+        return Judgement(self._numbers.unwrap(sample), bool(raised), least_change_mg, state)
 
     def _ask(self, wanted: int) -> None:
         self._session.request(protocol.STREAM, struct.pack("<BH", wanted, self._session.carrier.lease_s))

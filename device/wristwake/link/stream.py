@@ -33,6 +33,10 @@ class Stream:
             link.listeners.append(self)
         link.stream = self
         self.watch.add_service(self)
+        if wanted & protocol.WANT_JUDGEMENTS:
+            from wristwake.link.once import call_once
+
+            call_once("telling", "Teller", self)
         self.watch.imu.ask_gyro(FOR_STREAM, self._with_gyro, bool(wanted & protocol.WANT_SAMPLES))
 
     def stop(self) -> None:
