@@ -66,6 +66,8 @@ def _read_file(files: Files, options: ReadOptions, label_file: Path, alone: bool
     if used != options:
         _warn_unused(path)
     for reading in readings:
+        # Moments from a watch are in its frame, and may all be looks in one odd pose that the wearer wants to teach.
+        reading.recording.axes_given |= columns.ours and labels.is_journal(reading.recording)
         checks.check(path, reading, columns, used)
         reading.recording.axes_given |= bool(used.axes) and checks.looks_face_down(reading.recording)
     return recordings

@@ -11,7 +11,6 @@ from companion.errors import CompanionError
 from companion.recordings.formats import physics, units
 from companion.recordings.formats.columns import MotionColumns
 from companion.recordings.formats.converting import Reading
-from companion.recordings.labels import is_journal
 from companion.recordings.options import ReadOptions
 from companion.recordings.recording import Recording
 from companion.recordings.resample import Floats
@@ -36,8 +35,7 @@ def check(path: Path, reading: Reading, columns: MotionColumns, options: ReadOpt
     if not columns.ours:
         _check_offset(path, reading, columns, options)
         _check_gravity(path, reading, columns, options.units)
-    # Moments from a watch are in its frame, and may all be looks in one odd pose that the wearer wants to teach.
-    if not (options.axes or reading.recording.axes_given or (columns.ours and is_journal(reading.recording))):
+    if not options.axes and not reading.recording.axes_given:
         _check_axes(path, reading, columns)
     if not columns.ours:
         _warn_if_clipped(path, reading.rows, reading.mg_per_unit)
