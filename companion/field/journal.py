@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from companion.recordings.labels import JOURNAL_SCENARIOS
+from companion.recordings.labels import JOURNAL_SCENARIOS, WRONG_WAKE
 from companion.recordings.placing import angle_deg
 from companion.recordings.recording import Look, Recording, Samples, Span
 from shared_spec import journal_file
@@ -29,6 +29,8 @@ _READABLE_WITHIN_DEG = 35
 _HANGING_SHARE = 0.92  # of gravity along the forearm; any other pose may be taught
 _LEAD_SAMPLES = 40 * RATE_HZ
 _OPENING_SAMPLES = 20
+_REPEATS = 4
+_PAUSE_SAMPLES = 3 * RATE_HZ
 
 
 def split_entries(data: bytes) -> tuple[list[tuple[int, Samples]], int]:
@@ -105,7 +107,12 @@ def moments(journal: Recording) -> Iterator[Recording]:
             for span in journal.scenarios
             if start_s <= (span.from_s + span.to_s) / 2 < start_s + len(motion) / RATE_HZ
         ]
-        moment = Recording("", np.concatenate([lead, motion]), looks=looks, all_looks_labelled=not looks)
+        pieces = [lead, motion]
+        if any(span.name == WRONG_WAKE for span in kinds):
+            # Done again and again, as sips are, or the trees would learn to refuse it only after so calm a lead.
+            back = np.linspace(motion[-1], lead[-_PAUSE_SAMPLES], RATE_HZ).astype(np.int16)
+            pieces += [back, lead[-_PAUSE_SAMPLES:], motion] * _REPEATS
+        moment = Recording("", np.concatenate(pieces), looks=looks, all_looks_labelled=not looks)
         yield replace(moment, scenarios=kinds, person=journal.person, dataset=journal.dataset)
 
 
