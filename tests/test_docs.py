@@ -33,7 +33,9 @@ FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMANDS = typer.main.get_command(app)
 
 # These are only parsed: they need a board, a person, a broker or the public data, or they run until Ctrl-C.
-NOT_RUN = re.compile(r"^(flash|install|calibrate|label|bridge)\b|\bDATA\b|--every|--\w+-completion|--ble(?!.*virtual:)")
+NOT_RUN = re.compile(
+    r"^(flash|install|calibrate|label|live|bridge)\b|\bDATA\b|--every|--\w+-completion|--ble(?!.*virtual:)"
+)
 # Values that take the place of the page's own, so that a command ends soon.
 QUICKER = {"--minutes": "1", "--folds": "2", "--speed": "1000"}
 OTHER_PROGRAMS = ("git", "cd", "pip", "uv", "npm", "mpremote", "python", "python3", ".ci/run")
