@@ -9,6 +9,7 @@ import os
 import machine
 
 from shared_spec import protocol
+from shared_spec.model_file import GLANCE
 from shared_spec.portable import TYPE_CHECKING
 from wristwake.link.once import call_once
 from wristwake.unload import unload
@@ -57,8 +58,8 @@ def _put_in_force(watch: "Watch", path: str) -> None:
 
 
 def _free_tables(watch: "Watch") -> None:
-    for part in watch.parts.values():
-        if part is watch.glance:
+    for kind, part in watch.parts.items():
+        if kind == GLANCE:
             part.specs = part.forest = None
         else:
             part.table = None
