@@ -17,6 +17,7 @@ places_in places_of plan_batch prepare provide put_begin put_chunk quiet_minutes
 read_charger read_into read_time record_samples remember renewed_ms reopen review sample_now set_awake set_axes
 set_chip set_message set_prices set_system_clock settled shipped_table silence specs start_sensor take_back_policy
 take_logs tell_host tend_soon told_events turn_axes turning unread unsent wait_for_pickup wakes_on_motion write_all
+filed_press markable_until put_entry
 write_time START defaults utc_minute compute flick still_samples
 """
 
