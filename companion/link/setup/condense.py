@@ -12,8 +12,21 @@ from pathlib import Path
 
 from companion.link.setup.shorten import DOCUMENTED_MODULES, shorten
 
-# Always on the heap, where their line numbers would take 1 kB. They touch no chip, so the desktop shows their faults.
-_WITHOUT_LINES = ("canvas", "context", "face", "glance", "hooks", "sampler", "scheduler", "screen", "sensing", "clock")
+# On the heap at its peak, where line numbers have no room. They touch no chip, so the desktop shows their faults.
+_WITHOUT_LINES: tuple[str, ...] = (
+    "canvas",
+    "context",
+    "face",
+    "glance",
+    "hooks",
+    "sampler",
+    "scheduler",
+    "screen",
+    "sensing",
+    "clock",
+)
+_WITHOUT_LINES += ("journal", "link", "link.server", "link.transfer", "link.field", "shared_spec.protocol")
+_WITHOUT_LINES += ("context_table", "glance_table", "link.models", "link.ble", "link.usb", "boards.board", "parts")
 _PACKAGES = ("wristwake", "shared_spec")
 _FOR_THE_COMPILER = {"TYPE_CHECKING", "const", "micropython", "ptr8", "ptr16", "ptr32"}
 
