@@ -69,12 +69,9 @@ def test_a_restarted_broker_gets_the_state_again_but_no_old_glance(broker):
         bridge.publish(Event("context", "a/#/{{ b }}", 0))
         broker.start()
         listener = broker.listen()
-        until(lambda: last(listener, "/context") == "a/#/{{ b }}")
-        assert (last(listener, "/battery"), last(listener, "/status"), last(listener, "/glance")) == (
-            "80",
-            "online",
-            None,
-        )
+        state = {"/context": "a/#/{{ b }}", "/battery": "80", "/status": "online"}
+        until(lambda: {topic: last(listener, topic) for topic in state} == state)
+        assert last(listener, "/glance") is None
         listener.publish("homeassistant/status", "online")
         until(lambda: len(listener.heard["homeassistant/sensor/wristwake_a1b2c3/context/config"]) == 2)
 
