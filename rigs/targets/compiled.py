@@ -34,10 +34,11 @@ def installed_source(module):
 
 @cache
 def cross_compile(source, *options):
+    """As for a board without PSRAM, where the heap is short."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "module.py").write_text(source)
         module = options[options.index("-s") + 1] if "-s" in options else ""
-        command = [mpy_cross.mpy_cross, optimisation(module), *options, "module.py"]
+        command = [mpy_cross.mpy_cross, optimisation(module, lean=True), *options, "module.py"]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         assert Path(folder, "module.mpy").exists(), result.stdout + result.stderr
         return Path(folder, "module.mpy").read_bytes()

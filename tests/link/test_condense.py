@@ -3,9 +3,13 @@ import re
 from importlib import import_module
 
 import pytest
+from mpremote.transport import TransportExecError
 
+from companion.link.setup import library
 from companion.link.setup.condense import _constants, condense
+from companion.link.setup.install import install_program
 from companion.link.setup.library import build_library
+from companion.link.setup.repl import open_repl
 from companion.link.setup.shorten import DOCUMENTED_MODULES, private_names, shorten
 from rigs.targets.compiled import device_sources, installed_source
 
@@ -105,3 +109,18 @@ def test_a_traceback_from_the_compiled_library_leads_to_the_source(virtual_watch
     lines = [device_sources()[module].read_text().splitlines()[int(number) - 1] for module, number in frames]
     assert frames[-1][0] == "shared_spec.settings"
     assert all(text in line for text, line in zip(["override(", "check(", "raise "], lines, strict=True))
+
+
+@pytest.mark.parametrize(("board", "has_lines"), [("t-watch-s3", True), ("m5stickc-plus", False)])
+def test_only_a_board_without_psram_goes_without_some_line_numbers(virtual_watch, monkeypatch, board, has_lines):
+    few = {f"wristwake/{name}.py": device_sources()["wristwake"].with_stem(name) for name in ("hooks", "unload")}
+    monkeypatch.setattr(library, "library_files", lambda: few)
+    virtual = virtual_watch(board, installed=False, speed=0)
+    with open_repl(virtual.port) as repl:
+        install_program(repl, {})
+        # Its one class has a shortened name.
+        repl.transport.exec("from wristwake import hooks\nnamed = hooks.__dict__.values()")
+        with pytest.raises(TransportExecError) as failure:
+            repl.transport.exec("[each().notify('no such hook') for each in named if type(each) is type]")
+    assert ('"wristwake.hooks", line 1,' not in failure.value.error_output) == has_lines
+    assert '"wristwake.hooks", line' in failure.value.error_output

@@ -44,6 +44,12 @@ class Machine:
         raise Reset
 
 
+class Esp32:
+    @staticmethod
+    def idf_heap_info(capabilities):
+        return [(1 << 22,) * 4]  # a region of PSRAM
+
+
 def power_on(flash):
     for _, point in vfs.mount():
         vfs.umount(point)
@@ -51,7 +57,7 @@ def power_on(flash):
     os.chdir("/")
     sys.path[:] = ["", ".frozen", "/lib"]
     sys.modules.clear()
-    sys.modules["machine"] = Machine
+    sys.modules.update({"machine": Machine, "esp32": Esp32})
 
 
 def checksums(folder=""):

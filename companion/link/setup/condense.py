@@ -12,30 +12,20 @@ from pathlib import Path
 
 from companion.link.setup.shorten import DOCUMENTED_MODULES, shorten
 
-# On the heap at its peak, where line numbers have no room. They touch no chip, so the desktop shows their faults.
-_WITHOUT_LINES: tuple[str, ...] = (
-    "canvas",
-    "context",
-    "face",
-    "glance",
-    "hooks",
-    "sampler",
-    "scheduler",
-    "screen",
-    "sensing",
-    "clock",
-)
-_WITHOUT_LINES += ("journal", "link", "link.server", "link.transfer", "link.field", "shared_spec.protocol")
-_WITHOUT_LINES += ("context_table", "glance_table", "link.models", "link.ble", "link.usb", "boards.board", "parts")
+# On the heap at its peak, where a board without PSRAM has no room for their line numbers.
+_WITHOUT_LINES = """
+boards.board canvas clock context context_table face glance glance_table hooks journal link link.ble link.field
+link.models link.server link.transfer link.usb parts sampler scheduler screen sensing shared_spec.protocol
+"""
 _PACKAGES = ("wristwake", "shared_spec")
 _FOR_THE_COMPILER = {"TYPE_CHECKING", "const", "micropython", "ptr8", "ptr16", "ptr32"}
 
 _Edit = tuple[ast.stmt | ast.expr, str]  # a node, and one line of text to stand in its place
 
 
-def optimisation(module: str) -> str:
+def optimisation(module: str, lean: bool) -> str:
     """mpy-cross's option for it. At -O3, each frame of a traceback says line 1."""
-    return "-O3" if module.removeprefix("wristwake.") in _WITHOUT_LINES else "-O2"
+    return "-O3" if lean and module.removeprefix("wristwake.") in _WITHOUT_LINES.split() else "-O2"
 
 
 def condense(source: str, module: str) -> str:

@@ -24,6 +24,7 @@ from shared_spec.settings import DATA_FOLDER
 MAIN = "/main.py"
 
 _PACKAGES = ("/lib/wristwake/", "/lib/shared_spec/")
+_MALLOC_CAP_SPIRAM = 1 << 10
 _MPY_FORMAT = 0x306  # 6.3, in the low ten bits of sys.implementation._mpy; the next four name the processor
 _PROCESSORS = {2: "x64", 10: "xtensawin", 11: "rv32imc"}
 
@@ -110,11 +111,15 @@ def processor_of(repl: Repl) -> str | None:
     return _PROCESSORS.get(mpy >> 10 & 15) if mpy & 0x3FF == _MPY_FORMAT else None
 
 
+def _has_psram(repl: Repl) -> bool:
+    return bool(repl.transport.eval(f"__import__('esp32').idf_heap_info({_MALLOC_CAP_SPIRAM})"))
+
+
 def install_program(
     repl: Repl, files: dict[str, bytes], removals: Collection[str] = (), on_progress: Progress | None = None
 ) -> None:
     """The library and these files arrive as one step, in which `removals` and the rest of any earlier library go."""
-    library = build_library(processor_of(repl))
+    library = build_library(processor_of(repl), lean=not _has_psram(repl))
     # A source would be imported in place of its compiled form.
     stale = library_on_board(repl) - library.keys() - files.keys()
     update(repl, files | library, sorted({*stale, *removals}), on_progress)

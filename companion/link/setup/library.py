@@ -18,17 +18,17 @@ from companion.link.setup.shorten import module_name
 DETECTION = "/lib/wristwake/boards/detection.txt"
 
 
-def build_library(processor: str | None) -> dict[str, bytes]:
-    """Contents by path on the watch. With no processor, the sources as they are."""
+def build_library(processor: str | None, lean: bool = False) -> dict[str, bytes]:
+    """Contents by path on the watch. With no processor, the sources as they are. `lean` drops some line numbers."""
     sources = {name: path.read_bytes() for name, path in library_files().items()}
     detection = detection_text().encode()  # this refuses a faulty declaration, which the watch could not explain
     if not processor:
         return {f"/lib/{name}": content for name, content in sources.items()}
-    return _compile(tuple(sources.items()), processor) | {DETECTION: detection}
+    return _compile(tuple(sources.items()), processor, lean) | {DETECTION: detection}
 
 
 @cache
-def _compile(sources: tuple[tuple[str, bytes], ...], processor: str) -> dict[str, bytes]:
+def _compile(sources: tuple[tuple[str, bytes], ...], processor: str, lean: bool) -> dict[str, bytes]:
     parsing = threading.Lock()  # ast.parse is not thread-safe in Python 3.11
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
 
@@ -47,7 +47,7 @@ def _compile(sources: tuple[tuple[str, bytes], ...], processor: str) -> dict[str
             condensed.write_text(text, encoding="utf-8")
             # A traceback then shows the module's name, which the watch holds anyway.
             module = module_name(name)
-            words = [optimisation(module), f"-march={processor}", "-s", module, "-o", str(output), str(condensed)]
+            words = [optimisation(module, lean), f"-march={processor}", "-s", module, "-o", str(output), str(condensed)]
             compiler = mpy_cross.run(*words, stderr=subprocess.PIPE, text=True)
             complaint = compiler.communicate()[1]
             if compiler.returncode:
