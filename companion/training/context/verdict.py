@@ -27,6 +27,7 @@ _MOST_MISTAKEN = 0.35  # for another taught context
 _MOST_TAKEN = 0.5
 _MOST_OF_A_DAY = 0.15
 _MOST_LISTED = 8
+_LEAST_SPAN_S = SETTLE_S / 2
 # Each of these is one motion. What resembles one, and is called by it throughout, is that motion, and not a kind of it.
 _PLAIN_CONTEXTS = ("walking", "running", "still")
 _THROUGHOUT = 0.8
@@ -73,6 +74,7 @@ class Findings:
         self, recordings: Sequence[Recording], rehearsal: Rehearsal, old_table: bytes, table: bytes
     ) -> None:
         """What the old model called the taught motion. Both models may have been trained on it."""
+        self.faults += _brevity_faults(recordings, names_in(old_table))
         old, new = replayed(recordings, old_table), replayed(recordings, table)
         for name in old.labels:
             before, after = old.of(name), new.of(name)
@@ -165,6 +167,19 @@ def _learning_faults(result: Score) -> Iterator[str]:
             yield (
                 f"{name} shows for only {own.accuracy:.0%} of its time. "
                 f"Record more of it; a context has to last {SETTLE_S:g} s or so to show."
+            )
+
+
+def _brevity_faults(recordings: Sequence[Recording], known: Collection[str]) -> Iterator[str]:
+    """A clip that starts cold shows its name at once. In the middle of a day, the same few seconds would not."""
+    longest_s: dict[str, float] = {}
+    for span in (span for each in recordings for span in each.contexts if span.name not in known):
+        longest_s[span.name] = max(longest_s.get(span.name, 0), span.to_s - span.from_s)
+    for name, seconds in longest_s.items():
+        if seconds < _LEAST_SPAN_S:
+            yield (
+                f"{name} never lasts over {seconds:.0f} s, and a context has to last {SETTLE_S:g} s or so to show. "
+                "Record longer stretches of it."
             )
 
 
