@@ -102,7 +102,8 @@ def loaded_modules(board, motion, settings_json=b"{}"):
 
 # The live heap of the running watch, beyond that of its modules: what is freed when the watch goes.
 # The fakes of Pin, I2C, SPI, ADC and WDT stay, since the ESP32 port keeps those objects outside the heap.
-def live_objects(board, motion, settings_json=b"{}"):
+def live_objects(board, motion_hex, settings_json=b"{}"):
+    motion = bytearray.fromhex(motion_hex.decode())  # as text it holds no false pointers; see _blank_buffers
     hardware = _fake_board(board, motion)
     peripherals = []
 
@@ -113,6 +114,11 @@ def live_objects(board, motion, settings_json=b"{}"):
     Peripheral.__new__ = keep
     watches = []
     _run_new_watch(hardware, watches, settings_json)
+    _blank(motion)
+    _blank(hardware.motion._queue[0][1])
+    for value in hardware.imu.__dict__.values():
+        if isinstance(value, (array, bytearray)):
+            _blank(value)
     yield
     with_watch = gc.mem_alloc()
     watches.clear()
@@ -134,8 +140,7 @@ def _blank_buffers(owner, seen):
     seen.append(id(owner))
     for name, value in list(owner.__dict__.items()):
         if isinstance(value, (array, bytearray)):
-            for at in range(len(value)):
-                value[at] = 0
+            _blank(value)
         elif isinstance(value, bytes) and len(value) > 100:
             setattr(owner, name, bytes(len(value)))
         elif getattr(type(value), "__module__", "").startswith("wristwake") and id(value) not in seen:
@@ -143,3 +148,8 @@ def _blank_buffers(owner, seen):
         elif name == "parts":
             for part in value.values():
                 _blank_buffers(part, seen)
+
+
+def _blank(buffer):
+    for at in range(len(buffer)):
+        buffer[at] = 0

@@ -37,7 +37,7 @@ def heap_bytes(board, accel_mg, from_romfs=False, settings=None):
     held, passing = interpreters.run_wasm(steady.loaded_modules, [board, motion, settings], precompile=True)
     names = _importers_last(held)
     modules = json.dumps([names, sorted(passing)]).encode()
-    objects = interpreters.run_wasm(steady.live_objects, [board, motion, settings], precompile=True)
+    objects = interpreters.run_wasm(steady.live_objects, [board, motion.hex().encode(), settings], precompile=True)
     inputs = [modules, _romfs_image() if from_romfs else b""]
     code = interpreters.run_wasm(heap.code, inputs, precompile=True, rewrite=_without_kernel_bodies)
     return dict(zip([*names, "unloaded", "name pools"], code, strict=True), objects=objects)
