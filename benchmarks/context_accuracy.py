@@ -1,9 +1,9 @@
 """The integer context model on people left out of its training.
 
-    python -m benchmarks.context_accuracy DATA [--only shipped|added|one-layer|spectral|activities]...
+    python -m benchmarks.context_accuracy DATA [--only shipped|added|without-hands|one-layer|spectral|activities]...
 
 The folds are those of `evaluate context --folds 5`. The third fold's people were not scored while the features and
-settings were chosen. All parts take about five minutes.
+settings were chosen. All parts take about seven minutes.
 """
 
 from collections import defaultdict
@@ -30,7 +30,7 @@ from shared_spec.frame import RATE_HZ
 
 FOLDS, SEALED = 5, 2
 SETS = ["wisdm", "sleep", "driving", "shifts", "hands"]
-PARTS = ["shipped", "added", "one-layer", "spectral", "activities"]
+PARTS = ["shipped", "added", "without-hands", "one-layer", "spectral", "activities"]
 WISDM_WATCH, HALF_RATE = Sensor(20, 1, 4000, 3), Sensor(12.5, 1, 4000, 2)
 ADDED = {"brushing teeth": "brushing", "drinking": "drinking", "typing": "typing"}
 TEACHERS = 4
@@ -170,11 +170,13 @@ def activities_rows(fold, table, trainer):
     ]
 
 
-def without_hands(trainer):
+def without_hands(trainer, fold):
+    """The same fold, with every desk worker among those left out."""
     hands = [each for each in trainer.recordings if each.dataset == "hands"]
-    desk = everyday(hands, trainer.fit(Fold([], hands, True)))
-    rows = [[f"Desk work: {name}", shown(name)(desk)] for name in ("eating", "driving", "off-wrist", "desk")]
-    Table(["", "Without `hands`"], rows).print()
+    training, left_out = ([each for each in part if each.dataset != "hands"] for part in (fold.training, fold.left_out))
+    fold = Fold(training, left_out + hands, True)
+    table = trainer.fit(fold)
+    return shipped_rows(fold, table) + added_rows(fold, table, trainer)
 
 
 def report(rows_by_fold):
@@ -196,6 +198,10 @@ def main(data: Path, only: Annotated[list[str], typer.Option(help=", ".join(PART
         return trainer, [(fold, trainer.fit(fold)) for fold in split(used, FOLDS)]
 
     for part in only:
+        if part == "without-hands":
+            trainer = Afresh(recordings, ContextOptions(), lambda _: None)
+            report([without_hands(trainer, fold) for fold in split(recordings, FOLDS)])
+            continue
         options = {"one-layer": {"hidden": ()}, "spectral": {"spectral": True}, "activities": {"activities": True}}
         trainer, folds = trained(**options.get(part, {}))
         if part == "added":
@@ -204,7 +210,6 @@ def main(data: Path, only: Annotated[list[str], typer.Option(help=", ".join(PART
             report([activities_rows(*each, trainer) for each in folds])
         elif part == "shipped":
             report([shipped_rows(*each) for each in folds])
-            without_hands(trainer)
         else:
             report([[(f"Seven groups, {part}", scored(of_set(f, "wisdm"), t), right_and_wrong)] for f, t in folds])
 
