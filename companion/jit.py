@@ -18,7 +18,7 @@ def with_kernels(*modules: ModuleType) -> Callable[[Any], Any]:
         _registered.add(module)
         for function in vars(module).values():
             if isinstance(function, FunctionType) and function.__module__ == module.__name__:
-                register_jitable(function)
+                register_jitable(_nrt=False)(function)  # kernels allocate nothing, so need no reference counts
     sources = b"".join(Path(str(module.__file__)).read_bytes() for module in modules)
 
     def compile_loop(loop: Any) -> Any:

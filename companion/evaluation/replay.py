@@ -1,6 +1,7 @@
 """Everything that the watch would decide about a recording."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -63,14 +64,17 @@ def replay_and_count(
     listened_for = BUILT_IN if (not taught if built_in is None else built_in) else ()
     uses_gyro = recording.gyro is not None and model.tables[CONTEXT][1] & USES_GYRO
     gyro_on = gyro_schedule(recording, model.tables[SENSING]) if uses_gyro else False
-    timeline, sensor_mas = follow_as_worn(recording, model.tables[CONTEXT], model.tables[SENSING], gyro_on)
-    contexts = timeline.changes()
     waking = waking or Waking()
-    habits = with_quiet_hours(Habits.of(model).schedule(contexts, timeout_s), recording, waking.quiet_hours)
-    lights_s = waking.lights_s(recording)
-    detection = detect(
-        recording, model.tables[GLANCE], sensitivity, timeout_s, True, habits, timeline.steady_s(), lights_s
-    )
+    with ThreadPoolExecutor() as pool:  # the kernels release the interpreter's lock
+        gestures = pool.submit(find_gestures, recording, taught, listened_for)
+        timeline, sensor_mas = follow_as_worn(recording, model.tables[CONTEXT], model.tables[SENSING], gyro_on)
+        contexts = timeline.changes()
+        steps = pool.submit(count_steps, recording, contexts)
+        habits = with_quiet_hours(Habits.of(model).schedule(contexts, timeout_s), recording, waking.quiet_hours)
+        lights_s = waking.lights_s(recording)
+        detection = detect(
+            recording, model.tables[GLANCE], sensitivity, timeout_s, True, habits, timeline.steady_s(), lights_s
+        )
     whys = detection.attempts.wakes(detection.wakes[:, 0])
     for at_s in lights_s:  # the first light that outlasts it is its own, unless the screen was lit already
         number = np.searchsorted(detection.wakes[:, 1], at_s)
@@ -81,10 +85,8 @@ def replay_and_count(
         "duration_s": round(float(recording.duration_s), 3),
         "wakes": [{"on_s": on_s, "off_s": off_s} | why.as_json() for (on_s, off_s), why in wakes],
         "contexts": contexts,
-        "steps": count_steps(recording, contexts).total,
-        "gestures": [
-            {"at_s": round(each.at_s, 3), "name": each.name} for each in find_gestures(recording, taught, listened_for)
-        ],
+        "steps": steps.result().total,
+        "gestures": [{"at_s": round(each.at_s, 3), "name": each.name} for each in gestures.result()],
         "lit_s": round(float(np.diff(detection.wakes).sum()), 3),
         "cpu_wakes": detection.cpu_wakes,
     }
@@ -136,10 +138,14 @@ def replay_files(
     for path in without_label_files(paths):
         for recording in iter_recordings(path, options):
             whose = {"file": recording.file if path.is_dir() else str(path), "person": recording.person}
-            result, ours = replay_and_count(recording, model, sensitivity, timeout_s, built_in=built_in, waking=waking)
+            with ThreadPoolExecutor() as pool:
+                peers = pool.submit(peer_usages, recording, timeout_s)
+                result, ours = replay_and_count(
+                    recording, model, sensitivity, timeout_s, built_in=built_in, waking=waking
+                )
             if recording.cut_from_s:
                 _count_from_the_files_start(recording, result)
-            yield recording, whose | result, {OURS: ours} | peer_usages(recording, timeout_s)
+            yield recording, whose | result, {OURS: ours} | peers.result()
 
 
 def describe(result: dict[str, Any]) -> list[str]:
