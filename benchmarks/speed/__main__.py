@@ -4,11 +4,13 @@ import pkgutil
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from benchmarks import speed
-from benchmarks.speed.harness import CASES, HOUR_S, MINUTE_S, Cost, Workload
+from benchmarks.speed.harness import CASES, DAY_S, HOUR_S, MINUTE_S, Cost
+from benchmarks.speed.workload import Workload
 from companion.evaluation.tables import Cell, Table
 
 _MOST_FOR_TEN_TIMES_THE_INPUT = 11
@@ -17,6 +19,8 @@ _MOST_FOR_TEN_TIMES_THE_INPUT = 11
 def lengths_s(case, large_s):
     if not case.sized:
         return [MINUTE_S]
+    if case.lengths_s:
+        return case.lengths_s
     large_s = int(min(large_s, case.longest_s))
     wanted = {MINUTE_S, large_s // 10, large_s, *case.targets}
     return sorted(seconds for seconds in wanted if MINUTE_S <= seconds <= large_s)
@@ -34,6 +38,8 @@ def show_cost(cost):
 
 
 def show_length(seconds):
+    if seconds > DAY_S and not seconds % DAY_S:
+        return f"{seconds // DAY_S} days"
     return f"{seconds / HOUR_S:g} h" if seconds >= HOUR_S else f"{seconds / MINUTE_S:g} min"
 
 
@@ -51,6 +57,7 @@ def verdict(ours, target, tenth):
 
 
 def main(
+    data: Annotated[Path | None, typer.Argument(help="The public sets. Without them, motion is simulated.")] = None,
     hours: float = typer.Option(100, min=1 / 60, help="The large input."),
     only: str = typer.Option("", help="Run the cases with this in their feature or interface."),
     as_json: bool = typer.Option(False, "--json", help="Print a line of JSON for each figure."),
@@ -65,7 +72,7 @@ def main(
             for seconds in lengths_s(case, hours * HOUR_S):
                 typer.echo(f"{case.interface}: {case.feature}, {show_length(seconds)}", err=True)
                 if seconds not in workloads:
-                    workloads[seconds] = Workload(seconds, Path(tempfile.mkdtemp(dir=folder)))
+                    workloads[seconds] = Workload(seconds, Path(tempfile.mkdtemp(dir=folder)), data)
                 result = case.measure(workloads[seconds])
                 ours, baseline = (result, None) if isinstance(result, Cost) else result
                 costs[seconds] = ours

@@ -1,13 +1,14 @@
 from functools import cache
 
-from benchmarks.speed.harness import COMMAND_LINE, HOUR_S, MINUTE_S, PYTHON, WATCH, Cost, case, timed
+from benchmarks.speed import baselines
+from benchmarks.speed.harness import COMMAND_LINE, MINUTE_S, PYTHON, Cost, case, timed
+from benchmarks.speed.workload import READING
+from companion.evaluation.gesture import Assessment
 from companion.parts.gesture.detect import find_gestures
+from companion.recordings.cutting import cut
 from companion.recordings.store import write_recording
 from companion.training.gesture import train_gesture
 from rigs.gesture_motions import performed
-from rigs.probes.gesture import time_feeding
-from rigs.targets import interpreters
-from shared_spec.frame import RATE_HZ
 from shared_spec.model_file import GESTURE
 
 
@@ -21,26 +22,33 @@ def model():
     return train_gesture([lesson()])
 
 
+def model_file(work):
+    model().save(work.folder / "five.wwm")
+    return work.folder / "five.wwm"
+
+
 def files(work):
     """The workload is the other motion, beside ten each of five gestures."""
-    write_recording(lesson(), work.folder / "gestures.csv")
+    write_recording(lesson(), work.folder / "gestures.csv", True)
     return work.folder / "gestures.csv", work.labelled_csv
 
 
-@case("train gesture", COMMAND_LINE, targets={15 * MINUTE_S: Cost(5)})
+@case("train gesture", COMMAND_LINE, baseline=READING, targets=dict.fromkeys((MINUTE_S, 15 * MINUTE_S), Cost(5)))
 def train_command(work):
-    return work.companion("train", "gesture", *files(work), "--force")
+    return work.companion("train", "gesture", *files(work), "--force"), work.reading
 
 
-@case("evaluate gesture, report", COMMAND_LINE)
+@case("evaluate gesture, report", COMMAND_LINE, baseline=READING)
 def report_command(work):
-    model().save(work.folder / "five.wwm")
-    return work.companion("evaluate", "gesture", *files(work), "--model", work.folder / "five.wwm", "--force")
+    return work.companion("evaluate", "gesture", *files(work), "--model", model_file(work), "--force"), work.reading
 
 
-@case("find_gestures", PYTHON)
+@case("find_gestures", PYTHON, baseline="scipy, five rigid templates")
 def finding(work):
-    return timed(find_gestures, work.recording, model().tables[GESTURE])
+    one_of_each = {span.name: span for span in lesson().gestures}.values()
+    templates = [cut(lesson(), span.from_s, span.to_s).accel_mg for span in one_of_each]
+    ours = timed(find_gestures, work.recording, model().tables[GESTURE])
+    return ours, timed(baselines.correlate, work.recording, templates)
 
 
 @case("train_gesture", PYTHON)
@@ -48,11 +56,6 @@ def training(work):
     return timed(train_gesture, [lesson(), work.recording])
 
 
-@case("Gestures.feed_batch, 6", WATCH, baseline="it as bytecode")
-def feeding(work):
-    """In the unix port. The bytecode is slow, so it is timed on the last hour at most, and scaled."""
-    table, motion = model().tables[GESTURE], work.recording.accel_mg
-    last = motion[-HOUR_S * RATE_HZ :]
-    ours_us = interpreters.run_unix(time_feeding, [table, motion.tobytes()])
-    bytecode_us = interpreters.run_unix(time_feeding, [table, last.tobytes()], rewrite=interpreters.without_emitters)
-    return Cost(ours_us / 1e6), Cost(bytecode_us / 1e6 * len(motion) / len(last))
+@case("gesture Assessment", PYTHON)
+def assessing(work):
+    return timed(Assessment, [lesson(), work.recording], lambda _: model().tables[GESTURE])

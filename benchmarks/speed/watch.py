@@ -1,5 +1,6 @@
-from benchmarks import loop
-from benchmarks.speed.harness import COMMAND_LINE, MINUTE_S, PYTHON, WATCH, Cost, case, timed
+import sys
+
+from benchmarks.speed.harness import COMMAND_LINE, MINUTE_S, PYTHON, Cost, case, timed
 from companion.link import connect
 from companion.models import SHIPPED_FOLDER, load_model
 from companion.virtual.watch import VirtualWatch
@@ -17,19 +18,34 @@ def demo_command(work):
     return work.companion("demo")
 
 
-@case("install, virtual watch", COMMAND_LINE, sized=False)
-def install_command(work):
-    return work.companion("install", "--yes", *_PORT)
+def beside_mpremote(work, ours, theirs):
+    """On one watch that is already running. mpremote stops its program, so it goes last."""
+    with VirtualWatch() as watch:
+        cost = work.companion(*ours, "--port", watch.port)
+        return cost, work.process(sys.executable, "-m", "mpremote", "connect", watch.port, *theirs)
 
 
-@case("upload, virtual watch", COMMAND_LINE, sized=False)
+@case("upload, virtual watch", COMMAND_LINE, baseline="mpremote cp", sized=False)
 def upload_command(work):
-    return work.companion("upload", SHIPPED_FOLDER / "glance.wwm", *_PORT)
+    model = SHIPPED_FOLDER / "glance.wwm"
+    return beside_mpremote(work, ["upload", model], ["cp", "--force", model, ":copy.wwm"])
 
 
-@case("settings, virtual watch", COMMAND_LINE, sized=False)
+@case("settings, virtual watch", COMMAND_LINE, baseline="mpremote cat", sized=False)
 def settings_command(work):
-    return work.companion("settings", *_PORT)
+    return beside_mpremote(work, ["settings"], ["cat", ":main.py"])
+
+
+def on_a_new_watch(*arguments):
+    feature = f"{' '.join(arguments)}, virtual watch"
+    case(feature, COMMAND_LINE, sized=False)(lambda work: work.companion(*arguments, *_PORT))
+
+
+on_a_new_watch("install", "--yes")
+on_a_new_watch("doctor")
+on_a_new_watch("calibrate")
+on_a_new_watch("behaviour")
+on_a_new_watch("live", "--json", "--seconds", "0.1")
 
 
 @case("RemoteWatch.upload", PYTHON, sized=False)
@@ -42,9 +58,3 @@ def uploading(work):
 def playing(work):
     with VirtualWatch(speed=0, usb_power=False) as watch:
         return timed(watch.play, work.recording.accel_mg), Cost(work.seconds)
-
-
-@case("Watch.step, 4 samples", WATCH, sized=False, targets={MINUTE_S: Cost(20_000, "instructions")})
-def stepping(work):
-    instructions, _ = loop.count("t-watch-s3", loop.choose_motion(None), 4)
-    return Cost(instructions, "instructions")
