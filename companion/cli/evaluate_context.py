@@ -77,7 +77,8 @@ def evaluate_context(
         learner = ContextLearner(from_scratch=from_scratch, folds=folds, seed=seed, on_step=tell)
         assessment = replace(Assessment.of_folds(learner.cross_validate(recordings), settle_s), recordings=recordings)
     else:
-        assessment = Assessment.of_recordings(with_contexts_spelled_alike(recordings, names_in(table)), table, settle_s)
+        recordings = with_contexts_spelled_alike(recordings, names_in(table))
+        assessment = Assessment.of_folds([(recordings, table)], settle_s, loaded)
         overlap = training_overlap([each for each, _ in assessment.timelines], notes)
     typed = as_typed(options) + [f"--label={label}"] * bool(label) + [f"--ignore={each}" for each in ignore or []]
     answer = answer_for(assessment, Question(paths, model, bool(folds), overlap, typed))

@@ -75,7 +75,7 @@ def evaluate_glance(
     loaded = load_model(model, GLANCE)
     supply = choose_currents(board, currents), radio_s_a_day(radio_every, radio_windows)
     recordings = without_inferred(read_recordings(paths, options))
-    table: Any = loaded.tables[GLANCE]
+    table: Any = loaded
     title = model.name if model else "The shipped model"
     about: dict[str, Any] = {"model": str(model or "shipped")}
     if trains:

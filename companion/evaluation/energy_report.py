@@ -5,32 +5,24 @@ from itertools import pairwise
 import numpy as np
 
 from companion.evaluation.currents import Currents
-from companion.evaluation.energy import OURS, PARTS, TITLES, Budget, Usage, added_up, our_usage, peer_usages
+from companion.evaluation.energy import OURS, PARTS, TITLES, Budget, Usage, added_up, peer_usages
 from companion.evaluation.glance import Comparison
 from companion.evaluation.report import PEER_COLOURS, Report
 from companion.evaluation.standard_day import has_standard_day, standard_day
 from companion.evaluation.strips import Scale, Strip
-from companion.models import load_model
-from companion.parts.context.follow import follow
-from companion.parts.glance.detect import detect
-from companion.recordings.recording import Recording
-from shared_spec.model_file import CONTEXT
+from companion.evaluation.worn import Worn
+from companion.parts.glance.detect import Detection
 
 
 def add_energy(report: Report, comparison: Comparison, currents: Currents, radio_s_a_day: float) -> None:
-    context = load_model().tables[CONTEXT]
-
-    def count(recording: Recording) -> dict[str, Usage]:
-        timeline = follow(recording, context)
-        table = comparison.table_for(recording)
-        detection = detect(recording, table, comparison.sensitivity, steady_s=timeline.steady_s())
-        return {OURS: our_usage(recording, detection, timeline=timeline)} | peer_usages(recording)
+    def count(worn: Worn, detection: Detection | None = None) -> dict[str, Usage]:
+        return {OURS: worn.usage(detection or worn.detect(comparison.sensitivity))} | peer_usages(worn.recording)
 
     if has_standard_day(comparison.recordings):
-        usages = standard_day(comparison.recordings, count)
+        usages = standard_day(comparison.recordings, lambda recording: count(comparison.wear(recording)))
         day = "The standard day: 8 h asleep, 1 h driving and 15 h at work, with five simulated 3 s looks a waking hour."
     else:
-        usages = added_up(map(count, comparison.recordings))
+        usages = added_up(map(count, comparison.worn, comparison.detections))
         day = "If every day were like these recordings. A guided recording has far more looks than a real day."
     budget = Budget(usages, currents, radio_s_a_day)
     draws = budget.draws

@@ -1,9 +1,10 @@
 """A glance model beside the peers' rules, on labelled recordings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 from companion.errors import CompanionError
@@ -12,6 +13,7 @@ from companion.evaluation.dismissals import still_woken
 from companion.evaluation.intervals import Estimate, difference, too_short
 from companion.evaluation.peers import PEERS
 from companion.evaluation.scoring import (
+    TIMEOUT_S,
     Score,
     Summary,
     Wakes,
@@ -24,8 +26,11 @@ from companion.evaluation.scoring import (
     summarise,
 )
 from companion.evaluation.tables import Cell, Table, with_interval
-from companion.parts.glance.detect import detect
+from companion.evaluation.worn import Worn
+from companion.models import Model, load_model
+from companion.parts.behaviour import Habits
 from companion.recordings.recording import Recording
+from shared_spec.model_file import GLANCE
 
 OURS = "wristwake"
 TITLES = {OURS: "Wristwake"} | {name: peer.title for name, peer in PEERS.items()}
@@ -98,10 +103,16 @@ class Detector:
 
 
 class Comparison:
-    """`table` may be a function of the recording, so that cross-validation can give each person's own fold's model."""
+    """`table` is a glance table or a whole model, whose habits then apply. The shipped parts fill in the rest.
+
+    It may also be a function of the recording, so that cross-validation can give each person's own fold's table.
+    """
 
     def __init__(
-        self, recordings: Sequence[Recording], table: bytes | Callable[[Recording], bytes], sensitivity: int = 50
+        self,
+        recordings: Sequence[Recording],
+        table: Model | bytes | Callable[[Recording], bytes],
+        sensitivity: int = 50,
     ) -> None:
         if not any(
             each.all_looks_labelled or each.dismissed_looks or any(look.scored for look in each.looks)
@@ -111,14 +122,25 @@ class Comparison:
                 "These recordings have no labels to score against. Add them with `companion label`,"
                 " or use `companion replay` to see the watch's decisions alone."
             )
-        self.recordings = recordings
-        self.table_for = table if callable(table) else lambda _: table
-        self.sensitivity = sensitivity
-        self.ours = self.at_sensitivity(sensitivity)
-        self.detectors = {OURS: self.ours} | {name: self._score(peer.wakes) for name, peer in PEERS.items()}
+        self.recordings, self.sensitivity, self._table, self._shipped = recordings, sensitivity, table, load_model()
+        self.habits = Habits.of(table if isinstance(table, Model) else None).under(TIMEOUT_S).now
+        with ThreadPoolExecutor() as pool:  # the detectors release the interpreter's lock
+            peers = {name: pool.map(peer.wakes, recordings) for name, peer in PEERS.items()}
+            self.worn = list(pool.map(self.wear, recordings))
+            self.detections = list(pool.map(lambda worn: worn.detect(sensitivity), self.worn))
+        self.ours = self._score(each.wakes for each in self.detections)
+        self.detectors = {OURS: self.ours} | {name: self._score(wakes) for name, wakes in peers.items()}
 
-    def at_sensitivity(self, sensitivity: int) -> Detector:
-        return self._score(lambda recording: detect(recording, self.table_for(recording), sensitivity).wakes)
+    def wear(self, recording: Recording) -> Worn:
+        given = self._table(recording) if callable(self._table) else self._table
+        return Worn(recording, (given if isinstance(given, Model) else Model({GLANCE: given})).over(self._shipped))
+
+    def at_sensitivities(self, sensitivities: Iterable[int]) -> dict[int, Detector]:
+        """With the one that was asked for, in order."""
+        with ThreadPoolExecutor() as pool:
+            found = {at: pool.map(Worn.detect, self.worn, repeat(at)) for at in {*sensitivities} - {self.sensitivity}}
+            curve = {at: self._score(each.wakes for each in detections) for at, detections in found.items()}
+        return dict(sorted((curve | {self.sensitivity: self.ours}).items()))
 
     def against(self, peer: str) -> tuple[Estimate | None, Estimate | None]:
         """Ours less the peer's: the share of looks caught, and unasked wakes a waking hour."""
@@ -143,9 +165,9 @@ class Comparison:
     def describe(self) -> str:
         overall = self.ours.overall
         looks, people = counted(overall.looks, "look"), counted(overall.people, "person", "people")
-        return (
-            f"{looks}, {duration(overall.hours)} watched for unasked wakes, {people}; sensitivity {self.sensitivity}."
-        )
+        habits = f", with its habits for {', '.join(sorted(self.habits))}" * bool(self.habits)
+        watched = f"{duration(overall.hours)} watched for unasked wakes"
+        return f"{looks}, {watched}, {people}; sensitivity {self.sensitivity}{habits}."
 
     def headers(self) -> list[str]:
         """Of `cells`. Where some of the time is sleep, the rates are for the waking hours, and sleep has a column."""
@@ -184,6 +206,5 @@ class Comparison:
         ]
         return Table([measure, *sets], rows, our_row=0)
 
-    def _score(self, find_wakes: Callable[[Recording], Wakes]) -> Detector:
-        with ThreadPoolExecutor() as pool:  # the detectors release the interpreter's lock
-            return Detector(list(map(score, self.recordings, pool.map(find_wakes, self.recordings))))
+    def _score(self, wakes: Iterable[Wakes]) -> Detector:
+        return Detector(list(map(score, self.recordings, wakes)))

@@ -44,7 +44,8 @@ def build_report(
     report = Report("Glance evaluation", f"{model_name}. {comparison.describe()}", answer)
     overall = comparison.ours.overall
     report.headlines(dict(zip(comparison.headers(), comparison.cells(comparison.ours), strict=True)))
-    report.section("Beside the peers", "Small figures are 95% intervals. Every detector has a 5 s time-out.")
+    longer = ", which Wristwake's habits lengthen" * any(habit.longer_s for habit in comparison.habits.values())
+    report.section("Beside the peers", f"Small figures are 95% intervals. Every detector has a 5 s time-out{longer}.")
     report.table(comparison.overall_table())
     report.text("Wristwake's figure less each peer's. Where an interval holds 0, these recordings cannot tell.")
     report.table(comparison.differences_table())
@@ -63,7 +64,7 @@ def build_report(
     _add_trade_off(report, comparison)
     _add_timing(report, comparison)
     add_energy(report, comparison, currents or choose_currents("t-watch-s3"), radio_s_a_day)
-    _add_features(report, list(dict.fromkeys(map(comparison.table_for, comparison.recordings))))
+    _add_features(report, _tables(comparison))
     report.section(
         "Method",
         "A look is caught when a wake starts within 1 s of the face coming into view and the screen stays lit while the"
@@ -77,9 +78,13 @@ def build_report(
     return report
 
 
+def _tables(comparison: Comparison) -> list[bytes]:
+    return list(dict.fromkeys(each.model.tables[GLANCE] for each in comparison.worn))
+
+
 def _shipped_overlap(comparison: Comparison) -> str:
     shipped = load_model()
-    is_shipped = all(comparison.table_for(each) == shipped.tables[GLANCE] for each in comparison.recordings)
+    is_shipped = _tables(comparison) == [shipped.tables[GLANCE]]
     return training_overlap(comparison.recordings, shipped.notes.get("glance", {})) if is_shipped else ""
 
 
@@ -135,14 +140,13 @@ def _wakefulness(summary: Summary) -> tuple[float, float]:
 
 
 def _add_trade_off(report: Report, comparison: Comparison) -> None:
-    sensitivities = sorted({*_SENSITIVITIES, comparison.sensitivity})
-    curve = {each: comparison.at_sensitivity(each) for each in sensitivities}
+    curve = comparison.at_sensitivities(_SENSITIVITIES)
     report.section("Choosing a sensitivity", _choice(comparison, curve))
     for name in comparison.background_sets if comparison.ours.overall.looks else ():
         if not too_short(comparison.ours.sets[name].unasked_wakes, comparison.ours.sets[name].hours):
             _draw_trade_off(report, comparison, list(curve.values()), name)
     rows = [[Cell(str(sensitivity)), *comparison.cells(point)] for sensitivity, point in curve.items()]
-    report.table(Table(["Sensitivity", *comparison.headers()], rows, sensitivities.index(comparison.sensitivity)))
+    report.table(Table(["Sensitivity", *comparison.headers()], rows, list(curve).index(comparison.sensitivity)))
 
 
 def _choice(comparison: Comparison, curve: Mapping[int, Detector]) -> str:

@@ -13,11 +13,14 @@ from typer.testing import CliRunner
 from companion.cli.main import app
 from companion.errors import CompanionError
 from companion.evaluation.overlap import training_overlap
-from companion.recordings.recording import Look, Span
+from companion.models import Model, load_model
+from companion.parts.behaviour import Habit, Habits
+from companion.recordings.recording import Look, Recording, Span
 from companion.recordings.store import write_recording
 from companion.training import glance_folds
 from companion.training.glance import GlanceLearner
 from companion.virtual.wearer import Wearer
+from shared_spec.model_file import BEHAVIOUR
 
 AWKWARD = "<script>alert(1)</script> $^$ é [red]"
 
@@ -59,6 +62,27 @@ def test_evaluate_scores_every_detector_with_intervals(walk, tmp_path):
     assert ours["looks"] == ours["by_scenario"]["walking"]["looks"] == len(walk.looks)
     assert ours["caught"]["low"] < ours["caught"]["value"] == 1
     assert not list(tmp_path.glob("*.html"))
+
+
+def test_evaluate_judges_the_wakes_and_the_charge_that_replay_shows_habits_and_all(walk, tmp_path):
+    wearer = Wearer(1)
+    scenes = [(wearer.activity(doing, 50), wearer.look(doing, 14)[0]) for doing in ("walking", "sitting", "running")]
+    motion = np.concatenate([piece for scene in scenes for piece in scene])
+    write_recording(Recording("", motion, all_looks_labelled=True), "a.csv")
+    habits = Habits({"walking": Habit(0, 7), "running": Habit(127, 0)})
+    Model({BEHAVIOUR: habits.to_table()}).over(load_model()).save(tmp_path / "habits.wwm")
+    found = []
+    for model in [], ["--model", "habits.wwm"]:
+        replayed = json.loads(companion("replay", "a.csv", "--json", *model).stdout)
+        scored = json.loads(companion("evaluate", "glance", "a.csv", "--json", "--report", "r.html", *model).stdout)
+        found.append(sorted((each["at_s"], each["lasted_s"]) for each in scored["mistakes"]))
+        assert found[-1] == [(each["on_s"], round(each["off_s"] - each["on_s"], 2)) for each in replayed["wakes"]]
+        page = (tmp_path / "r.html").rename(tmp_path / f"{len(found)}.html").read_text(encoding="utf-8")
+        assert f"<td>{replayed['energy_estimate']['rules']['wristwake']['total_ma']:.3f}<" in re.sub(
+            " data-[^>]*", "", page
+        )
+    assert [round(wakes[0][1]) for wakes in found] == [5, 12] and found[0][2:] != found[1][2:]
+    assert "with its habits for running, walking" in page
 
 
 def test_the_report_is_self_contained_and_keeps_names_as_text(walk, tmp_path):

@@ -14,13 +14,15 @@ from companion.evaluation.context.scoring import SETTLE_S, Score, score, score_r
 from companion.evaluation.intervals import Estimate, proportion
 from companion.evaluation.mistakes import Mistake
 from companion.evaluation.tables import Cell, Table, with_interval
+from companion.evaluation.worn import Worn
+from companion.models import Model, load_model
 from companion.parts.context.features import WINDOW_S
 from companion.parts.context.follow import Timeline
 from companion.parts.context.names import UNKNOWN, is_ordinary_day, labelled_spans
 from companion.parts.context.table import names_in
-from companion.parts.sensing.schedule import follow_as_worn
 from companion.people import person_of
 from companion.recordings.recording import Recording
+from shared_spec.model_file import CONTEXT
 
 if TYPE_CHECKING:
     from companion.parts.context.rows import Rows
@@ -40,11 +42,14 @@ class Assessment:
         return cls.of_folds([(recordings, table)], settle_s)
 
     @classmethod
-    def of_folds(cls, folds: Sequence[tuple[Sequence[Recording], bytes]], settle_s: float = SETTLE_S) -> "Assessment":
-        """Each group of recordings is scored by its own table."""
-        pairs = [(each, table) for recordings, table in folds for each in recordings]
-        timelines = [(each, follow_as_worn(each, table)[0]) for each, table in pairs if labelled_spans(each)]
-        days = [follow_as_worn(each, table)[0] for each, table in pairs if is_ordinary_day(each)]
+    def of_folds(
+        cls, folds: Sequence[tuple[Sequence[Recording], bytes]], settle_s: float = SETTLE_S, base: Model | None = None
+    ) -> "Assessment":
+        """Each group of recordings is scored by its own table, on what the sensing of `base` reads."""
+        base = base or load_model()
+        pairs = [(each, Model({CONTEXT: table}).over(base)) for recordings, table in folds for each in recordings]
+        timelines = [(each, Worn(each, model).timeline) for each, model in pairs if labelled_spans(each)]
+        days = [Worn(each, model).timeline for each, model in pairs if is_ordinary_day(each)]
         by_person: dict[str, Score] = defaultdict(Score)
         for recording, timeline in timelines:
             by_person[person_of(recording)] += score(recording, timeline, settle_s)
@@ -55,10 +60,6 @@ class Assessment:
             )
         scored = {person: each for person, each in by_person.items() if each.total_s}
         return cls(_names_of(folds), scored, timelines, settle_s, days, [each for each, _ in pairs])
-
-    @classmethod
-    def of_rows(cls, rows: "Rows", table: bytes) -> "Assessment":
-        return cls.of_row_folds([(rows, table)])
 
     @classmethod
     def of_row_folds(cls, folds: Sequence[tuple["Rows", bytes]]) -> "Assessment":
