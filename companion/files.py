@@ -60,12 +60,13 @@ def writing(path: Path) -> Iterator[None]:
         ) from None
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes | Iterator[bytes]) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            partial.write_bytes(content)
+            with partial.open("wb") as file:
+                file.writelines(content if isinstance(content, Iterator) else [content])
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -107,7 +107,13 @@ class Recording:
             yield slice(index, end), start_s
 
     def times_s(self) -> NDArray[np.float64]:
-        return np.concatenate([start_s + np.arange(run.stop - run.start) / RATE_HZ for run, start_s in self.runs()])
+        times_s = np.arange(len(self.accel_mg), dtype=np.float64)
+        for run, start_s in self.runs():
+            part = times_s[run]
+            part -= run.start
+            part /= RATE_HZ
+            part += start_s
+        return times_s
 
     def time_at(self, at_s: float) -> datetime | None:
         """What the wall clock showed; None where that is unknown."""

@@ -1,5 +1,6 @@
 """Brings motion at any rate to the watch's rate and units."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -25,10 +26,7 @@ def resample(times_s: Floats, values: Any, gap_s: float = GAP_S) -> tuple[Floats
     made up to fill it. Each result is the mean over a window centred on its time, so nothing is delayed: a faster
     source is averaged, a slower one is interpolated, and one at the watch's rate comes back unchanged.
     """
-    bounds = [0]
-    for first in range(0, len(times_s), _CHUNK_SAMPLES):
-        bounds += (np.flatnonzero(np.diff(times_s[first : first + _CHUNK_SAMPLES + 1]) > gap_s) + first + 1).tolist()
-    bounds.append(len(times_s))
+    bounds = [0, *rows_after_steps(times_s, np.greater, gap_s), len(times_s)]
     runs = [slice(start, end) for start, end in pairwise(bounds)]
     counts = [int((times_s[run.stop - 1] - times_s[run.start]) * RATE_HZ + 0.05) + 1 for run in runs]
     result = np.empty((sum(counts), values.shape[1]), np.float32)
@@ -41,6 +39,18 @@ def resample(times_s: Floats, values: Any, gap_s: float = GAP_S) -> tuple[Floats
     return result, run_starts
 
 
+def rows_after_steps(times_s: Floats, compare: np.ufunc, step_s: float) -> Iterator[int]:
+    """Each row whose time since the one before compares so with `step_s`."""
+    for first in range(0, len(times_s), _CHUNK_SAMPLES):
+        steps_s = np.diff(times_s[first : first + _CHUNK_SAMPLES + 1])
+        yield from (np.flatnonzero(compare(steps_s, step_s)) + first + 1).tolist()
+
+
+def _columns(values: Any) -> list[Floats]:
+    """A data frame's are quicker to take one by one than as a matrix."""
+    return list(values.T) if isinstance(values, np.ndarray) else [column.to_numpy() for column in values]
+
+
 def _resample_run(times_s: Floats, values: Any, result: Floats) -> None:
     period_s = (times_s[-1] - times_s[0]) / (len(times_s) - 1) if len(times_s) > 1 else _PERIOD_S
     window_s = max(period_s, _PERIOD_S)
@@ -49,11 +59,11 @@ def _resample_run(times_s: Floats, values: Any, result: Floats) -> None:
         centres_s = times_s[0] + np.arange(first, first + len(chunk)) * _PERIOD_S
         own = slice(first, first + len(chunk))
         if len(times_s) == len(result) and np.abs(times_s[own] - centres_s).max() < 1e-4:
-            chunk[:] = np.asarray(values[own]).clip(-_WILDEST, _WILDEST)
+            np.stack(_columns(values[own]), axis=1, out=chunk).clip(-_WILDEST, _WILDEST, out=chunk)
             continue
         low, high = np.searchsorted(times_s, [centres_s[0] - window_s, centres_s[-1] + window_s])
         near = slice(max(low - 1, 0), high + 1)
-        stamps_s, columns = times_s[near], np.asarray(values[near]).T
+        stamps_s, columns = times_s[near], _columns(values[near])
         # A sample holds until halfway to its neighbours, so a window's mean is a difference of the running integral.
         edges_s = np.concatenate(
             [[stamps_s[0] - window_s], (stamps_s[1:] + stamps_s[:-1]) / 2, [stamps_s[-1] + window_s]]
@@ -69,5 +79,8 @@ def _resample_run(times_s: Floats, values: Any, result: Floats) -> None:
 
 def to_samples(values: Floats, scale: float | Floats = 1.0, limit: int = RANGE_MG) -> Samples:
     """Scale, round and clip to what the watch's sensor can report."""
-    scaled = values * np.asarray(scale, np.float32)
-    return np.rint(scaled.clip(-limit, limit, out=scaled), out=scaled).astype(np.int16, order="C")
+    samples, factor = np.empty(values.shape, np.int16), np.asarray(scale, np.float32)
+    for first in range(0, len(values), _CHUNK_SAMPLES):
+        scaled = values[first : first + _CHUNK_SAMPLES] * factor
+        samples[first : first + _CHUNK_SAMPLES] = np.rint(scaled.clip(-limit, limit, out=scaled), out=scaled)
+    return samples

@@ -1,6 +1,7 @@
 """This project's recording format: a CSV or Parquet file of samples, and a label file beside it."""
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from shared_spec.frame import GYRO_COUNTS_PER_DPS, RATE_HZ
 
 SUFFIXES = (".csv", ".parquet")
 
+_PIECE_ROWS = 200_000
 _HALF_SAMPLE_S = 0.5 / RATE_HZ + 1e-6
 
 
@@ -29,7 +31,7 @@ def write_recording(recording: Recording, path: Path | str, force: bool = False)
     """Write `path`, as CSV or Parquet by its suffix, and its label file."""
     path = Path(path)
     check_destination(path, force)
-    write_atomically(path, _parquet_bytes(recording) if path.suffix.lower() == ".parquet" else csv_bytes(recording))
+    write_atomically(path, _parquet_bytes(recording) if path.suffix.lower() == ".parquet" else csv_pieces(recording))
     labels.write_labels(recording, labels.labels_path(path))
 
 
@@ -39,10 +41,15 @@ def _parquet_bytes(recording: Recording) -> bytes:
     return content.getvalue()
 
 
-def csv_bytes(recording: Recording) -> bytes:
+def csv_pieces(recording: Recording) -> Iterator[bytes]:
+    """The whole file, a few megabytes at a time."""
+    yield csv_head(recording)
+    yield from map(csv_rows, to_frame(recording).iter_slices(_PIECE_ROWS))
+
+
+def csv_rows(frame: pl.DataFrame) -> bytes:
     content = io.BytesIO()
-    content.write(csv_head(recording))
-    to_frame(recording).write_csv(content, include_header=False)
+    frame.write_csv(content, include_header=False)
     return content.getvalue()
 
 

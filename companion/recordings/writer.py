@@ -131,12 +131,12 @@ class RecordingWriter:
         if store.header(recording) == columns:
             frame = store.to_frame(batch)
             frame = frame.select(name if name in frame else pl.lit(None).alias(name) for name in columns)
-            self._file.write(frame.write_csv(include_header=False).encode())
+            self._file.write(store.csv_rows(frame))
             self._file.flush()
         else:  # a sensor's first reading, or the clock's first change
             self._file.close()
             try:
-                write_atomically(self.path, store.csv_bytes(recording))
+                write_atomically(self.path, store.csv_pieces(recording))
             finally:
                 self._file = self.path.open("ab")
         if time.monotonic() > self._synced_s + _SYNC_EVERY_S:

@@ -74,7 +74,7 @@ def recording_files(inputs, seed=0):
             assert all(np.all(np.diff(each.times_s) > 0) for each in recording.readings.values())
             wall_time.date_and_time(recording, recording.duration_s)
             if again:
-                path.write_bytes(store.csv_bytes(recording))
+                path.write_bytes(b"".join(store.csv_pieces(recording)))
                 assert np.array_equal(read_recordings(path)[0].accel_mg, recording.accel_mg)
 
     with tempfile.TemporaryDirectory() as folder:

@@ -134,9 +134,10 @@ def test_a_full_disk_names_the_file_and_the_cause(monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", full)
+    monkeypatch.setattr(store, "csv_rows", full)
     with pytest.raises(CompanionError, match=r"b\.csv cannot be written: the disk is full"):
         store.write_recording(read_recording("a.csv"), "b.csv")
+    assert [path.name for path in Path().iterdir()] == ["a.csv"]
 
 
 def edited_on_the_page(path, edit):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from companion.errors import CompanionError
-from companion.recordings.formats import table_shape, tables
+from companion.recordings.formats import blocks, table_shape, tables
 from companion.recordings.options import ReadOptions
 from companion.recordings.read import read_recording, read_recordings
 from companion.recordings.recording import Look, Span
@@ -122,7 +122,7 @@ def test_gives_the_clean_result(read, variant):
 
 @pytest.mark.parametrize("variant", ["semicolons and decimal commas", "comments and blank rows", "ISO dates"])
 def test_block_boundaries_change_nothing(read, variant, monkeypatch):
-    monkeypatch.setattr(table_shape, "_BLOCK_CHARS", 500)
+    monkeypatch.setattr(blocks, "_BLOCK_CHARS", 500)
     np.testing.assert_array_equal(read(SAME[variant]).accel_mg, MG)
 
 

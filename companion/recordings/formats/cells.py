@@ -4,11 +4,12 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
 
-MISSING = ["", "nan", "na", "n/a", "null", "none", "?", "-", "#n/a"]
+MISSING = frozenset(["", "nan", "na", "n/a", "null", "none", "?", "-", "#n/a"])
 
 _NUMBER = re.compile(r"[-+\u2212(]?(\d[\d.,'\s]*|[.,]\d+)(e[-+]?\d+)?[-)]?", re.IGNORECASE)
 _GROUPED = {mark: rf"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d\{mark}]\d*)?$" for mark in ".,"}
@@ -31,6 +32,7 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|°", spaced.casefold())
 
 
+@lru_cache(maxsize=1024)
 def key(name: str) -> str:
     """Equal for headings that differ only in case, spacing or punctuation."""
     return "".join(words(name))
@@ -40,29 +42,38 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def mostly_numbers(cells: list[str]) -> bool:
+    return len(list(filter(_NUMBER.fullmatch, cells))) * 2 >= len(cells)
+
+
+def distinct(column: pl.Series) -> set[str]:
+    """Without null. Asking polars has a fixed cost, that of a hundred cells in Python."""
+    return set((column.unique() if len(column) > 100 else column).to_list()) - {None}
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells prove, if any does: 0,5 and 1.234,5 do, but 1,234 does not."""
-    for cell in cells:
-        digits = cell.strip("+-\u2212() ")
-        marks = [character for character in digits if character in ".,"]
-        if marks and is_number(digits) and not _AMBIGUOUS.fullmatch(digits):
-            if marks.count(marks[-1]) == 1:
-                return marks[-1]
-            if re.match(_GROUPED[marks[-1]], digits):
-                return "," if marks[-1] == "." else "."
+    for digits in (cell.strip("+-\u2212() ") for cell in cells if "." in cell or "," in cell):
+        if is_number(digits) and not _AMBIGUOUS.fullmatch(digits):
+            last, other = sorted(".,", key=digits.rfind, reverse=True)
+            if digits.count(last) == 1:
+                return last
+            if re.match(_GROUPED[last], digits):
+                return other
     return None
 
 
 def to_numbers(cells: pl.Series, mark: str) -> pl.Series:
     """Null where a cell is not a number."""
-    if mark == "." and (plain := cells.str.strip_chars().cast(pl.Float64, strict=False)).null_count() == 0:
+    if mark == "." and (plain := cells.str.strip_chars().cast(pl.Float64, strict=False)).count() == cells.count():
         return plain
     grouping = "," if mark == "." else "."
     text = pl.first().str.normalize("NFKC").str.replace_all(r"[\s']", "").str.replace("\u2212", "-", literal=True)
-    signed = cells.to_frame().select(text.str.replace(r"^\((.*)\)$|^(.+)-$", "-${1}${2}"))
+    signed = cells.to_frame().lazy().select(text.str.replace(r"^\((.*)\)$|^(.+)-$", "-${1}${2}"))
     ungrouped = pl.first().str.replace_all(grouping, "", literal=True)
     text = pl.when(pl.first().str.contains(_GROUPED[grouping])).then(ungrouped).otherwise(pl.first())
-    return signed.select(text.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)).to_series()
+    numbers = signed.select(text.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False))
+    return numbers.collect().to_series()
 
 
 def year_first_form(cells: pl.Series) -> str | None:

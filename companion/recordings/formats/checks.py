@@ -147,8 +147,10 @@ def _check_axes(path: Path, reading: Reading, columns: MotionColumns) -> None:
     recording = reading.recording
     if looks_face_down(recording):
         raise CompanionError(f"{path}: the face points down in every look. {_axes_advice(reading)}")
+    if columns.ours:
+        return
     poses_mg = physics.look_poses_mg(recording)
-    if columns.ours or (len(poses_mg) and (np.median(poses_mg, axis=0)[1:] > -150).all()):
+    if len(poses_mg) and (np.median(poses_mg, axis=0)[1:] > -150).all():
         return
     always, moving = physics.facing(recording)
     if len(poses_mg) >= 3 and (poses_mg[:, 1] < -300).all() and always.up > always.down:

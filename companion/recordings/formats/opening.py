@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tempfile
 import tomllib
 import zipfile
@@ -21,6 +22,7 @@ from companion.recordings.formats.containers import OPENERS, Contents, check_unp
 COMPRESSED: dict[str, Any] = {".xz": lzma.open, ".gz": gzip.open}
 MAX_TOML_CHARACTERS = 1_000_000
 
+_CONTAINER = re.compile(rf"(?is).+({'|'.join(map(re.escape, OPENERS))})({'|'.join(map(re.escape, COMPRESSED))})?")
 _PIECE_BYTES = 1 << 20
 _IN_MEMORY_BYTES = 1 << 24
 _DAMAGE = (EOFError, lzma.LZMAError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, NotImplementedError)
@@ -75,7 +77,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def is_container(path: Path) -> bool:
-    return plain_name(path).suffix.lower() in OPENERS and not path.is_dir()
+    return _CONTAINER.fullmatch(path.name) is not None and not path.is_dir()
 
 
 def members(container: Path) -> list[Path]:

@@ -1,9 +1,8 @@
-"""Finds a text table's separator, header and first row of data, and cuts the data into blocks."""
+"""Finds a text table's separator, header and first row of data."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,6 @@ Row = list[str]
 MAX_LINE_CHARS = 1 << 20
 HEAD_LINES = 256
 
-_BLOCK_CHARS = 1 << 21  # a block at a time keeps memory flat, and one odd cell slows only its block
 _SEPARATORS = "\t;|,"
 _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")  # but not NUL, with which loggers pad their text
 _UNIT = re.compile(
@@ -58,24 +56,6 @@ def read_shape(path: Path) -> Shape:
         raise CompanionError(f"{path} is not a table ({error}). Save it as CSV.") from None
 
 
-def read_blocks(path: Path, shape: Shape) -> Iterator[str]:
-    """The data, in whole rows."""
-    with opened(path, whole=True) as file:
-        for _ in range(shape.first_line - 1):
-            file.readline()
-        while block := file.read(_BLOCK_CHARS) + file.readline(MAX_LINE_CHARS):
-            if '"' in block and block.count('"') % 2:  # finish a cell that has a line break inside
-                rest = []
-                for line in file:
-                    rest.append(line)
-                    if line.count('"') % 2:
-                        break
-                block += "".join(rest)
-            if shape.separator == " ":
-                block = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
-            yield block
-
-
 def _find_shape(lines: list[str]) -> Shape:
     separator = _find_separator(lines)
     numbered = [(number, row) for number, row in _split(lines, separator) if row and not row[0].startswith("```")]
@@ -107,9 +87,12 @@ def _find_shape(lines: list[str]) -> Shape:
 
 def _find_separator(lines: list[str]) -> str:
     has_data = any(line[:1].isdigit() for line in lines[:200])  # then comments do not count, though they be more
+    text = "".join(lines[:200])
 
     def commonest(separator: str) -> tuple[int, int]:
         """The usual number of cells, and how many rows have it."""
+        if separator not in text:
+            return 0, 0
         rows = csv.reader(lines[:200], delimiter=separator, skipinitialspace=True)
         widths = [len(row) for row in rows if len(row) > 1 and not (has_data and row[0].startswith("#"))]
         return next(iter(Counter(widths).most_common(1)), (0, 0))
@@ -128,7 +111,7 @@ def _split(lines: list[str], separator: str) -> list[tuple[int, Row]]:
     )
     rows = []
     for raw in reader:
-        row = [cell.strip() for cell in raw]
+        row = list(map(str.strip, raw))
         while row and not row[-1]:
             row.pop()
         rows.append((reader.line_num, row))

@@ -5,33 +5,29 @@ label = table.find("label", "class")
 frame = table.read(numbers=table.numeric_names, texts=[label])
 """
 
-import math
 import os
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from companion.errors import CompanionError
 from companion.recordings.formats import cells
+from companion.recordings.formats.blocks import LINE, OVERFLOW, Blocks, Faults, Types, finite, unreadable
 from companion.recordings.formats.containers import check_unpacked_size
 from companion.recordings.formats.dates import zone_changes
 from companion.recordings.formats.opening import is_container, members, opened, read_bytes
-from companion.recordings.formats.table_shape import HEAD_LINES, Row, read_blocks, read_shape
+from companion.recordings.formats.table_shape import HEAD_LINES, Row, read_shape
 
-Types = Mapping[str, type[pl.DataType]]
-Faults = list[tuple[int, str]]  # a line, and what is wrong with it
+__all__ = ["LINE", "Table", "open_table"]
 
-LINE = "#line"  # the column that `read` adds: each row's line in the file
-
-_OVERFLOW = "#overflow"
-_RESERVED = re.compile(rf"(?s)\*|\^.*\$|{LINE}|{_OVERFLOW}")  # polars takes the first two for patterns
+_RESERVED = re.compile(rf"(?s)\*|\^.*\$|{LINE}|{OVERFLOW}")  # polars takes the first two for patterns
 # Two bytes in the middle may by chance be a letter in UTF-8.
 _ACCENTS_ALONE = re.compile(r"[\xa1-\xff][\xa1-\xff\u0250-\u07ff][\xa1-\xff]|\ufffd")
-_NOT_DATA = r"(?i)^\s*(#($|[^A-Z]|[A-Z]+\s)|```|(grand )?totals?:?\s*$)"  # but #N/A and #DIV/0! are cells
 
 
 def open_table(path: Path, usual_header: Sequence[str] = ()) -> "Table":
@@ -58,11 +54,14 @@ class Table:
 
     def find(self, *spellings: str) -> str | None:
         """The column with the first of these names, whatever its case, spacing and punctuation."""
-        keys = {cells.key(name): name for name in reversed(self.names)}
         for spelling in spellings:
-            if found := spelling if spelling in self.names else keys.get(cells.key(spelling)):
+            if found := spelling if spelling in self.names else self._by_key.get(cells.key(spelling)):
                 return found
         return None
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {cells.key(name): name for name in reversed(self.names)}
 
     def column(self, wanted: str, option: str) -> str:
         """The column that a user asked for with `option`, by name or by number from 1."""
@@ -122,13 +121,14 @@ class Table:
             frames.append(_with_seconds(frame, {name: form for name, form in forms.items() if form}, faults))
         frame = pl.concat(frames, rechunk=False)
         frame = _with_seconds(frame, {name: form for name, form in forms.items() if not form}, faults)
-        frame = frame.with_columns(_numbers_if_any(frame[LINE], frame[name], faults) for name in unseen)
+        for name in unseen:
+            frame = frame.with_columns(_numbers_if_any(frame[LINE], frame[name], faults))
         if faults:
             line, fault = min(faults)
             more = f", like {len(faults) - 1} more" if len(faults) > 1 else ""
             warnings.warn(f"{self.path}, line {line}: {fault} and counts as missing{more}.", stacklevel=2)
         for name in texts:
-            spelled = {cell: cells.from_text_cell(cell) or None for cell in frame[name].drop_nulls().unique()}
+            spelled = {cell: cells.from_text_cell(cell) or None for cell in cells.distinct(frame[name])}
             _check_code_page(self.path, spelled.keys())
             if changed := {cell: text for cell, text in spelled.items() if cell != text}:
                 frame = frame.with_columns(frame[name].replace(changed))
@@ -154,7 +154,7 @@ def _check_code_page(path: Path, texts: Iterable[str]) -> None:
 def _with_seconds(frame: pl.DataFrame, forms: Mapping[str, str | None], faults: Faults) -> pl.DataFrame:
     for name, form in forms.items():
         seconds = cells.to_seconds(frame[name], form)
-        faults += _unreadable(frame[LINE], frame[name], seconds)
+        faults += unreadable(frame[LINE], frame[name], seconds)
         frame = frame.with_columns(seconds.alias(name))
     return frame
 
@@ -162,26 +162,11 @@ def _with_seconds(frame: pl.DataFrame, forms: Mapping[str, str | None], faults: 
 def _numbers_if_any(lines: pl.Series, written: pl.Series, faults: Faults) -> pl.Series:
     filled = written.drop_nulls()
     numbers = cells.to_numbers(written, cells.decimal_mark(filled.head(HEAD_LINES)) or ".").alias(written.name)
-    unreadable = _unreadable(lines, written, numbers)
-    if len(unreadable) > numbers.count():
+    failed = unreadable(lines, written, numbers)
+    if len(failed) > numbers.count():
         return numbers.clear(len(numbers))
-    faults += unreadable
-    return _finite(numbers.to_frame()).to_series()
-
-
-def _unreadable(lines: pl.Series, written: pl.Series, parsed: pl.Series) -> Faults:
-    if parsed.null_count() == written.null_count():
-        return []
-    failed = parsed.is_null() & ~written.str.strip_chars().str.to_lowercase().is_in(cells.MISSING).fill_null(True)
-    pairs = zip(lines.filter(failed), written.filter(failed), strict=True)
-    return [(line, f"{cell[:40]!r} in column {written.name} is unreadable") for line, cell in pairs]
-
-
-def _finite(frame: pl.DataFrame) -> pl.DataFrame:
-    odd = [column.name for column in frame if column.dtype.is_float() and not math.isfinite(column.sum())]
-    if not odd:
-        return frame
-    return frame.with_columns(pl.when(pl.nth(i).is_finite()).then(pl.nth(i)) for i in map(frame.columns.index, odd))
+    faults += failed
+    return finite(numbers)
 
 
 class _ParquetTable(Table):
@@ -213,7 +198,7 @@ class _ParquetTable(Table):
         try:
             source = self.path if self.path.is_file() else read_bytes(self.path)
             frame = pl.read_parquet(source, columns=list(types), n_rows=rows, glob=False)
-            return _finite(frame.cast(pl.Schema(types), strict=False))
+            return pl.DataFrame([finite(column) for column in frame.cast(pl.Schema(types), strict=False)])
         except pl.exceptions.PolarsError as error:
             raise CompanionError(f"{self.path} cannot be read ({error}). Export it again.") from None
 
@@ -241,9 +226,7 @@ class _TextTable(Table):
             name: [row[i] for row in shape.rows if i < len(row) and row[i].lower() not in cells.MISSING]
             for i, name in enumerate(self.names)
         }
-        self.numeric_names = [
-            name for name, sample in self._samples.items() if sum(map(cells.is_number, sample)) * 2 >= len(sample)
-        ]
+        self.numeric_names = [name for name, sample in self._samples.items() if cells.mostly_numbers(sample)]
 
     def head(self, name: str) -> pl.Series:
         sample = self._samples[name]
@@ -254,108 +237,4 @@ class _TextTable(Table):
         return pl.Series([row[at] if at < len(row) else "" for row in self._shape.rows], dtype=pl.String)
 
     def _frames(self, types: Types, faults: Faults) -> Iterator[pl.DataFrame]:
-        numeric = [name for name, kind in types.items() if kind != pl.String]
-        marks = {name: cells.decimal_mark(self._samples[name]) for name in self.numeric_names + numeric}
-        usual = next(filter(None, marks.values()), None)
-        marks = {name: marks[name] or usual or self._unproven_mark(name, self._samples[name]) for name in numeric}
-        line = self._shape.first_line
-        for block in read_blocks(self.path, self._shape):
-            if not block.endswith("\n"):
-                whole, end, last = block.rpartition("\n")
-                if self._is_cut_off(last, whole.rpartition("\n")[2]):
-                    faults.append((line + block.count("\n"), "the last row is cut off"))
-                    block = whole + end
-            frame = self._parse_clean(block, line, types, set(marks.values()))
-            if frame is None:
-                frame = self._parse_untidy(block, line, types, marks, faults)
-            yield _finite(frame[:, [frame.columns.index(name) for name in [LINE, *types]]])
-            line += block.count("\n")
-        yield pl.DataFrame(schema={LINE: pl.UInt32, **types})
-
-    def _is_cut_off(self, last: str, before: str) -> bool:
-        separator = self._shape.separator
-        shorter = last.count(separator) < before.count(separator) and self.names[-1] in self.numeric_names
-        return (shorter and last[:1].isdigit() and len(self._samples[self.names[-1]]) > 1) or last.count(
-            '"'
-        ) % 2 > before.count('"') % 2
-
-    def _unproven_mark(self, name: str, sample: list[str]) -> str | None:
-        """The decimal mark of a column whose only marks look like those of 1.234 or 1,234."""
-        marked = [cell for cell in sample if re.search("[.,]", cell) and cells.is_number(cell)]
-        if not marked:
-            return None
-        mark = "," if "," in marked[0] else "."
-        if len(marked) == len(sample):
-            return mark
-        if self._shape.separator == "," or (mark == "." and self._shape.separator != ";"):
-            return "."
-        raise CompanionError(
-            f"{self.path}: {marked[0]} in column {name} could have a decimal mark or a thousands separator. "
-            "Save the file without thousands separators, and with the same number of decimals throughout."
-        )
-
-    def _parse(self, block: str, line: int, types: Types, comma: bool) -> pl.DataFrame:
-        names = [*self.names, _OVERFLOW]
-        separator = self._shape.separator
-        if '"' in block and separator != " " and f'{separator} "' in block:
-            block = re.sub(r'("[^"]*")| +(?=")', r"\1", block)
-        frame = pl.read_csv(
-            (separator.join(map(str, range(len(names)))) + "\n" + block).encode(),
-            separator=separator,
-            schema={str(i): types.get(name, pl.String) for i, name in enumerate(names)},
-            columns=sorted({0, len(names) - 1, *map(names.index, types)}),
-            decimal_comma=comma,
-            truncate_ragged_lines=True,
-        )
-        frame.columns = [names[int(number)] for number in frame.columns]
-        return frame.with_row_index(LINE, line)
-
-    def _parse_clean(self, block: str, line: int, types: Types, marks: set[str | None]) -> pl.DataFrame | None:
-        """The quick way, for a block of plain numbers. None if it holds anything else."""
-        comma = "," in marks
-        separator = self._shape.separator
-        if (comma and separator == ",") or ((comma or (None in marks and separator == ";")) and "." in block):
-            return None
-        try:
-            frame = self._parse(block, line, types, comma)
-        except pl.exceptions.PolarsError:
-            return None
-        if frame[_OVERFLOW].null_count() < len(frame):
-            return None
-        first = frame[self.names[0]]
-        return self._without_asides(frame) if first.dtype == pl.String or first.has_nulls() else frame
-
-    def _parse_untidy(
-        self,
-        block: str,
-        line: int,
-        types: Types,
-        marks: dict[str, str | None],
-        faults: Faults,
-    ) -> pl.DataFrame:
-        try:
-            frame = self._without_asides(self._parse(block, line, dict.fromkeys(types, pl.String), False))
-        except pl.exceptions.PolarsError:
-            raise CompanionError(
-                f"{self.path} has a quotation mark without its partner, on or after line {line}. Remove it."
-            ) from None
-        overlong = frame[_OVERFLOW].str.strip_chars().fill_null("") != ""
-        faults += [(at, "the row has more cells than the header") for at in frame[LINE].filter(overlong)]
-        frame = frame.filter(~overlong)
-        for name in marks:
-            if not marks[name]:
-                written = frame[name].drop_nulls().str.strip_chars().to_list()
-                marks[name] = cells.decimal_mark(written) or self._unproven_mark(name, written)
-            parsed = cells.to_numbers(frame[name], marks[name] or ".")
-            faults += _unreadable(frame[LINE], frame[name], parsed)
-            frame = frame.with_columns(parsed.cast(types[name]).alias(name))
-        return frame
-
-    def _without_asides(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Drop empty rows, comments and totals."""
-        aside = pl.repeat(True, len(frame), eager=True)
-        for column in frame.drop(LINE):
-            aside &= column.str.strip_chars().fill_null("") == "" if column.dtype == pl.String else column.is_null()
-        if (first := frame[self.names[0]]).dtype == pl.String:
-            aside |= first.str.contains(_NOT_DATA).fill_null(False)
-        return frame.filter(~aside)
+        return iter(Blocks(self.path, self._shape, self._samples, self.numeric_names, types, faults))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.errors import CompanionError
-from companion.recordings.resample import GAP_S, Floats
+from companion.recordings.resample import GAP_S, Floats, rows_after_steps
 from shared_spec.frame import RATE_HZ
 
 MIN_RATE_HZ = 1
@@ -37,9 +37,9 @@ def even_timeline(path: Path, positions: NDArray[np.integer], rate_hz: float) ->
 
 def own_timeline(path: Path, times_s: Floats) -> Timeline:
     """Times stay as written, so that labels still fit after rows are deleted, and one missing sample is a gap."""
-    if (wrong := np.diff(times_s) < 0.5 / RATE_HZ).any():
+    if wrong := next(rows_after_steps(times_s, np.less, 0.5 / RATE_HZ), None):
         raise CompanionError(
-            f"{path}: t_s does not go up by 0.04 after {times_s[wrong.argmax()]:g}. If a spreadsheet sorted or "
+            f"{path}: t_s does not go up by 0.04 after {times_s[wrong - 1]:g}. If a spreadsheet sorted or "
             'rounded it, undo that; to read it as any other CSV, delete the "# wristwake recording" row.'
         )
     _check_length(path, times_s)
