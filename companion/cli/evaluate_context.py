@@ -8,19 +8,20 @@ import typer
 
 from companion.cli.app import evaluate
 from companion.cli.options import (
-    Force,
+    Folds,
+    FoldSeed,
+    FromScratch,
     Ignore,
-    Json,
     Label,
     ModelPath,
-    ReportPath,
+    Output,
     as_typed,
-    choose_report_path,
+    check_folds,
     read_unless_features,
+    save_report,
     with_read_options,
 )
 from companion.cli.terminal import print_evaluation, print_json, tell, tell_cautions
-from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 
 
@@ -30,17 +31,13 @@ def evaluate_context(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled recordings, folders, or tables.")],
     model: ModelPath = None,
     settle_s: Annotated[float, typer.Option("--settle", min=0, help="Unscored seconds after each change.")] = 20,
-    folds: Annotated[
-        int | None, typer.Option(min=2, max=100, help="Cross-validate `train context` in so many folds, by person.")
-    ] = None,
-    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="With --folds: train from scratch.")] = False,
-    seed: Annotated[int, typer.Option(min=0, max=2**31, help="With --folds: as for `train context`.")] = 0,
+    folds: Folds = None,
+    from_scratch: FromScratch = False,
+    seed: FoldSeed = 0,
     label: Label = None,
     ignore: Ignore = None,
-    report: ReportPath = None,
-    force: Force = False,
-    as_json: Json = False,
     *,
+    output: Output,
     options: ReadOptions,
 ) -> None:
     """Score a context model on labelled recordings or a table of features, with a confusion matrix and timelines."""
@@ -53,11 +50,8 @@ def evaluate_context(
     from companion.recordings.spellings import with_contexts_spelled_alike
     from shared_spec.model_file import CONTEXT
 
-    if folds and model:
-        raise CompanionError("--folds trains its own models. Leave out --model or --folds.")
-    if (from_scratch or seed) and not folds:
-        raise CompanionError("--from-scratch and --seed are for cross-validation. Add --folds 5.")
-    report = choose_report_path(report, "context", as_json, force)
+    check_folds(bool(folds), model, from_scratch=from_scratch, seed=seed)
+    report = output.report_path("context")
     loaded = load_model(model, CONTEXT)
     recordings = read_unless_features(paths, options, label)
     table, notes, overlap = loaded.tables[CONTEXT], loaded.notes.get("context", {}), ""
@@ -83,7 +77,7 @@ def evaluate_context(
     typed = as_typed(options) + [f"--label={label}"] * bool(label) + [f"--ignore={each}" for each in ignore or []]
     answer = answer_for(assessment, Question(paths, model, bool(folds), overlap, typed))
     tell_cautions(answer)
-    if as_json:
+    if output.as_json:
         about = {"model": "cross-validated" if folds else str(model or "shipped")}
         print_json(about | assessment.as_json() | answer.as_json())
     else:
@@ -92,5 +86,4 @@ def evaluate_context(
     if report:
         from companion.evaluation.context.report import build_report
 
-        build_report(assessment, title, answer, list(map(str, paths))).save(report)
-        tell(f"Wrote {report}")
+        save_report(build_report(assessment, title, answer, list(map(str, paths))), report)

@@ -7,17 +7,16 @@ import typer
 
 from companion.cli.app import evaluate
 from companion.cli.options import (
-    Force,
-    Json,
+    Folds,
+    FoldSeed,
+    Output,
     Recordings,
-    ReportPath,
-    Seed,
     as_typed,
-    choose_report_path,
+    check_folds,
+    save_report,
     with_read_options,
 )
 from companion.cli.terminal import print_evaluation, print_json, tell, tell_cautions
-from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 
 
@@ -26,15 +25,11 @@ from companion.recordings.options import ReadOptions
 def evaluate_gesture(
     paths: Recordings,
     model: Annotated[Path | None, typer.Option(help="From `train gesture`. Default: the built-in gestures.")] = None,
-    folds: Annotated[
-        int | None, typer.Option(min=2, help="Cross-validate `train gesture` in so many folds, by person.")
-    ] = None,
+    folds: Folds = None,
     sensitivity: Annotated[int, typer.Option(min=0, max=100, help="With --folds: as for `train gesture`.")] = 50,
-    seed: Seed = 0,
-    report: ReportPath = None,
-    force: Force = False,
-    as_json: Json = False,
+    seed: FoldSeed = 0,
     *,
+    output: Output,
     options: ReadOptions,
 ) -> None:
     """Count the gestures caught, those taken for another, and false alarms, on labelled recordings."""
@@ -48,13 +43,8 @@ def evaluate_gesture(
     from companion.recordings.spellings import with_gestures_spelled_alike
     from shared_spec.model_file import GESTURE
 
-    if folds and model:
-        raise CompanionError("Cross-validation trains its own models. Give --model or --folds, and not both.")
-    if not folds and (seed or sensitivity != 50):
-        raise CompanionError(
-            "--sensitivity and --seed are for training. Add --folds 5, or give them to `train gesture`."
-        )
-    report = choose_report_path(report, "gesture", as_json, force)
+    check_folds(bool(folds), model, sensitivity=sensitivity != 50, seed=seed)
+    report = output.report_path("gesture")
     loaded = read_model(model, GESTURE) if model else Model({})
     recordings = read_recordings(paths, options)
     about: dict[str, Any] = {"model": str(model or "built-in")}
@@ -74,12 +64,11 @@ def evaluate_gesture(
     overlap = training_overlap(recordings, loaded.notes.get("gesture", {}))
     answer = assessment.answer(Question(paths, model, bool(folds), overlap, as_typed(options)))
     tell_cautions(answer)
-    if as_json:
+    if output.as_json:
         print_json(about | assessment.as_json() | answer.as_json())
     else:
         print_evaluation(answer, f"{title}.", [assessment.table()], assessment.mistakes())
     if report:
         from companion.evaluation.gesture.report import build_report
 
-        build_report(assessment, title, answer).save(report)
-        tell(f"Wrote {report}")
+        save_report(build_report(assessment, title, answer), report)

@@ -6,18 +6,17 @@ import typer
 
 from companion.cli.app import evaluate
 from companion.cli.options import (
-    CurrentsPath,
-    EnergyBoard,
-    Force,
-    Json,
+    Folds,
+    FoldSeed,
+    FromScratch,
     ModelPath,
-    RadioEvery,
-    RadioWindows,
+    Output,
     Recordings,
-    ReportPath,
     Sensitivity,
+    Supply,
     as_typed,
-    choose_report_path,
+    check_folds,
+    save_report,
     with_read_options,
 )
 from companion.cli.terminal import print_evaluation, print_json, tell, tell_cautions
@@ -31,22 +30,15 @@ def evaluate_glance(
     paths: Recordings,
     model: ModelPath = None,
     sensitivity: Sensitivity = 50,
-    folds: Annotated[
-        int | None, typer.Option(min=2, help="Cross-validate `train glance` in so many folds, by person.")
-    ] = None,
+    folds: Folds = None,
     leave_out_sets: Annotated[
         bool, typer.Option("--leave-out-sets", help="Cross-validate with each public background set left out whole.")
     ] = False,
-    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="With --folds: train from scratch.")] = False,
-    seed: Annotated[int, typer.Option(min=0, help="With --folds: as for `train glance`.")] = 0,
-    report: ReportPath = None,
-    board: EnergyBoard = "t-watch-s3",
-    currents: CurrentsPath = None,
-    radio_every: RadioEvery = 0,
-    radio_windows: RadioWindows = 0,
-    force: Force = False,
-    as_json: Json = False,
+    from_scratch: FromScratch = False,
+    seed: FoldSeed = 0,
     *,
+    output: Output,
+    supply: Supply,
     options: ReadOptions,
 ) -> None:
     """Score a glance model beside InfiniTime's, Bangle.js's and Bosch's rules, on labelled recordings."""
@@ -54,8 +46,6 @@ def evaluate_glance(
 
     from companion.evaluation import glance_answer
     from companion.evaluation.answers import Question
-    from companion.evaluation.currents import choose_currents
-    from companion.evaluation.energy import radio_s_a_day
     from companion.evaluation.glance import Comparison
     from companion.evaluation.overlap import training_overlap
     from companion.models import load_model
@@ -64,16 +54,13 @@ def evaluate_glance(
     from shared_spec.model_file import GLANCE
 
     trains = bool(folds or leave_out_sets)
-    if sum(map(bool, (folds, leave_out_sets, model))) > 1:
-        raise CompanionError(
-            "Cross-validation trains its own models. Give one of --model, --folds and --leave-out-sets."
-        )
-    if (from_scratch or seed) and not trains:
-        raise CompanionError("--from-scratch and --seed are for cross-validation. Add --folds 5.")
+    if folds and leave_out_sets:
+        raise CompanionError("--leave-out-sets makes its own folds, one for each set. Leave out --folds.")
+    check_folds(trains, model, from_scratch=from_scratch, seed=seed)
     from_scratch = from_scratch or leave_out_sets  # the shipped model has seen every set
-    report = choose_report_path(report, "glance", as_json, force)
+    report = output.report_path("glance")
     loaded = load_model(model, GLANCE)
-    supply = choose_currents(board, currents), radio_s_a_day(radio_every, radio_windows)
+    currents, radio_s_a_day = supply.read()
     recordings = without_inferred(read_recordings(paths, options))
     table: Any = loaded
     title = model.name if model else "The shipped model"
@@ -89,7 +76,7 @@ def evaluate_glance(
     answer = glance_answer.answer(comparison, Question(paths, model, trains, overlap, as_typed(options)))
     tell_cautions(answer)
     mistakes = glance_answer.misses(comparison) + glance_answer.false_wakes(comparison)
-    if as_json:
+    if output.as_json:
         print_json(
             about | comparison.as_json() | answer.as_json() | {"mistakes": [each.as_json() for each in mistakes]}
         )
@@ -100,5 +87,5 @@ def evaluate_glance(
         from companion.evaluation.glance_report import build_report
 
         with Console(stderr=True).status("Drawing the report"):
-            build_report(comparison, title, "", *supply, answer).save(report)
-        tell(f"Wrote {report}")
+            page = build_report(comparison, title, "", currents, radio_s_a_day, answer)
+        save_report(page, report)

@@ -3,14 +3,12 @@
 from companion.cli.app import evaluate
 from companion.cli.options import (
     Costs,
-    Force,
-    Json,
-    ReportPath,
+    Output,
     Seed,
     SensingFiles,
     TimeColumn,
     as_typed,
-    choose_report_path,
+    save_report,
     with_read_options,
 )
 from companion.cli.terminal import print_evaluation, print_json, tell, tell_cautions
@@ -24,10 +22,8 @@ def evaluate_sensing(
     cost: Costs = None,
     time: TimeColumn = None,
     seed: Seed = 0,
-    report: ReportPath = None,
-    force: Force = False,
-    as_json: Json = False,
     *,
+    output: Output,
     options: ReadOptions,
 ) -> None:
     """Train on the first 60% of each person's records, and compare eight ways of sampling the rest."""
@@ -38,22 +34,21 @@ def evaluate_sensing(
     from companion.training.sensing.each_person import evaluate_each
     from companion.training.sensing.sources import gather_records
 
-    report = choose_report_path(report, "sensing", as_json, force)
+    report = output.report_path("sensing")
     people = list(gather_records(paths, parse_costs(cost or []), time, options))
     typed = as_typed(options) + [f"--cost={each}" for each in cost or []] + [f"--time={time}"] * bool(time)
     question, evaluations = Question(paths, options=typed), []
     for records, evaluation in zip(people, evaluate_each(people, seed), strict=True):
         tell(records.describe())
         evaluations.append(evaluation)
-        if as_json:
+        if output.as_json:
             print_json(evaluation.as_json() | answer_for([evaluation], question).as_json())
     answer = answer_for(evaluations, question)
     tell_cautions(answer)
-    if not as_json:
+    if not output.as_json:
         tables = [rivals_table(evaluations), people_table(evaluations)]
         print_evaluation(answer, "At equal loss of information; below 1, the default is the cheaper.", tables)
     if report:
         from companion.evaluation.sensing.report import build_report
 
-        build_report(evaluations, answer).save(report)
-        tell(f"Wrote {report}")
+        save_report(build_report(evaluations, answer), report)

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import count
 from pathlib import Path
@@ -11,10 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from companion.boards import board_names, find_board
+from companion.cli.terminal import tell
 from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 
 if TYPE_CHECKING:
+    from companion.evaluation.currents import Currents
+    from companion.evaluation.report import Report
     from companion.recordings.recording import Recording
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one line a result.")]
@@ -56,11 +60,56 @@ Costs = Annotated[
 ]
 TimeColumn = Annotated[str | None, typer.Option("--time", help="A table's time column. Default: found by its name.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed and files give the same result.")]
+Folds = Annotated[int | None, typer.Option(min=2, max=1000, help="Cross-validate `train` by person, in so many folds.")]
+FromScratch = Annotated[bool, typer.Option("--from-scratch", help="With --folds: train from scratch.")]
+FoldSeed = Annotated[int, typer.Option(min=0, max=2**31, help="With --folds: as for `train`.")]
 
 ReportPath = Annotated[
     Path | None,
     typer.Option("--report", help="Where to write the HTML report. Default: a new file here; none with --json."),
 ]
+
+
+@dataclass
+class Supply:
+    """What an estimate of energy takes."""
+
+    board: EnergyBoard = "t-watch-s3"
+    currents: CurrentsPath = None
+    radio_every: RadioEvery = 0
+    radio_windows: RadioWindows = 0
+
+    def read(self) -> "tuple[Currents, float]":
+        """The currents, and the radio's seconds a day."""
+        from companion.evaluation.currents import choose_currents
+        from companion.evaluation.energy import radio_s_a_day
+
+        return choose_currents(self.board, self.currents), radio_s_a_day(self.radio_every, self.radio_windows)
+
+
+@dataclass
+class Output:
+    """Where an evaluation goes."""
+
+    report: ReportPath = None
+    force: Force = False
+    as_json: Json = False
+
+    def report_path(self, part: str) -> Path | None:
+        return choose_report_path(self.report, part, self.as_json, self.force)
+
+
+def save_report(report: "Report", path: Path) -> None:
+    report.save(path)
+    tell(f"Wrote {path}")
+
+
+def check_folds(trains: bool, model: Path | None, **training_options: Any) -> None:
+    """Each of `training_options` is true if it was given."""
+    if trains and model:
+        raise CompanionError("Cross-validation trains its own models. Leave out --model, or score it without folds.")
+    if not trains and (given := [f"--{name.replace('_', '-')}" for name, value in training_options.items() if value]):
+        raise CompanionError(f"{given[0]} is for training. Add --folds 5, or give it to `companion train`.")
 
 
 def check_board(board: str | None) -> None:
@@ -124,18 +173,35 @@ def as_typed(options: ReadOptions) -> list[str]:
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Put --columns, --rate, --units and the rest in place of a command's keyword-only `options: ReadOptions`."""
+    """Put --columns, --rate, --units and the rest in place of a command's keyword-only `options: ReadOptions`.
+
+    The fields of its other keyword-only parameters, such as an `Output`, become options too.
+    """
+    given = inspect.signature(command).parameters.values()
+    groups = {
+        each.name: (each.annotation, _fields(each.annotation)) for each in given if each.kind == each.KEYWORD_ONLY
+    }
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        options = ReadOptions(**{field: arguments.pop(field) for field in _OPTIONS})
-        command(**arguments, options=options)
+        for name, (group, fields) in groups.items():
+            arguments[name] = group(**{field.name: arguments.pop(field.name) for field in fields})
+        command(**arguments)
 
-    signature = inspect.signature(command)
-    parameters = [parameter for name, parameter in signature.parameters.items() if name != "options"]
-    for field, (flag, metavar, summary) in _OPTIONS.items():
-        annotation = Annotated[ReadOptions.__annotations__[field], typer.Option(flag, metavar=metavar, help=summary)]  # type: ignore[valid-type,name-defined]
-        parameters.append(inspect.Parameter(field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
-    wrapper.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    parameters = [each for each in given if each.name not in groups]
+    parameters += [field.replace(kind=field.KEYWORD_ONLY) for _, fields in groups.values() for field in fields]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper
+
+
+def _fields(group: type) -> list[inspect.Parameter]:
+    fields = inspect.signature(group).parameters
+    if group is not ReadOptions:
+        return list(fields.values())
+    return [
+        fields[name].replace(
+            annotation=Annotated[fields[name].annotation, typer.Option(flag, metavar=shape, help=text)]
+        )
+        for name, (flag, shape, text) in _OPTIONS.items()
+    ]
