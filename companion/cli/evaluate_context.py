@@ -41,41 +41,48 @@ def evaluate_context(
     options: ReadOptions,
 ) -> None:
     """Score a context model on labelled recordings or a table of features, with a confusion matrix and timelines."""
-    from companion.evaluation.answers import Question
+    from companion.evaluation.answers import PERIOD, Question, Validation
     from companion.evaluation.context import Assessment
     from companion.evaluation.context.answer import answer as answer_for
     from companion.evaluation.overlap import training_overlap
     from companion.models import load_model
     from companion.parts.context.table import names_in
+    from companion.people import person_of
     from companion.recordings.spellings import with_contexts_spelled_alike
     from shared_spec.model_file import CONTEXT
 
-    check_folds(bool(folds), model, from_scratch=from_scratch, seed=seed)
+    recipe = ["--from-scratch"] * from_scratch + [f"--seed={seed}"] * bool(seed)
+    check_folds(bool(folds), model, recipe)
     report = output.report_path("context")
     loaded = load_model(model, CONTEXT)
     recordings = read_unless_features(paths, options, label)
     table, notes, overlap = loaded.tables[CONTEXT], loaded.notes.get("context", {}), ""
-    title = f"Cross-validated in {folds} folds" if folds else model.name if model else "The shipped model"
+    validation = None
     if recordings is None:
         from companion.parts.context.rows import read_rows
         from companion.training.context.rows import fit_folds
 
         rows = read_rows(paths, label, ignore or [])
-        assessment = Assessment.of_row_folds(fit_folds(rows, folds, seed=seed) if folds else [(rows, table)])
+        row_folds = fit_folds(rows, folds, seed=seed) if folds else [(rows, table)]
+        assessment = Assessment.of_row_folds(row_folds)
+        validation = Validation(len(row_folds), recipe, "person" if rows.has_people else PERIOD) if folds else None
     elif folds:
         from companion.training.context import ContextLearner
 
         if not from_scratch and training_overlap(recordings, notes):
             tell("The shipped model learnt from these people, so each fold is trained from scratch.")
-            from_scratch = True
+            from_scratch, recipe = True, ["--from-scratch", *recipe]
         learner = ContextLearner(from_scratch=from_scratch, folds=folds, seed=seed, on_step=tell)
-        assessment = replace(Assessment.of_folds(learner.cross_validate(recordings), settle_s), recordings=recordings)
+        trained = learner.cross_validate(recordings)
+        assessment = replace(Assessment.of_folds(trained, settle_s), recordings=recordings)
+        left_out = [person for group, _ in trained for person in set(map(person_of, group))]
+        validation = Validation(len(trained), recipe, "person" if len(left_out) == len(set(left_out)) else PERIOD)
     else:
         recordings = with_contexts_spelled_alike(recordings, names_in(table))
         assessment = Assessment.of_folds([(recordings, table)], settle_s, loaded)
         overlap = training_overlap([each for each, _ in assessment.timelines], notes)
     typed = as_typed(options) + [f"--label={label}"] * bool(label) + [f"--ignore={each}" for each in ignore or []]
-    answer = answer_for(assessment, Question(paths, model, bool(folds), overlap, typed))
+    answer = answer_for(assessment, Question(paths, model, validation, overlap, typed))
     tell_cautions(answer)
     if output.as_json:
         about = {"model": "cross-validated" if folds else str(model or "shipped")}
@@ -86,4 +93,5 @@ def evaluate_context(
     if report:
         from companion.evaluation.context.report import build_report
 
+        title = str(validation or (model.name if model else "The shipped model"))
         save_report(build_report(assessment, title, answer, list(map(str, paths))), report)

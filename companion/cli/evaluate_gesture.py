@@ -33,7 +33,7 @@ def evaluate_gesture(
     options: ReadOptions,
 ) -> None:
     """Count the gestures caught, those taken for another, and false alarms, on labelled recordings."""
-    from companion.evaluation.answers import Question
+    from companion.evaluation.answers import Question, Validation
     from companion.evaluation.gesture import Assessment
     from companion.evaluation.overlap import training_overlap
     from companion.models import Model, read_model
@@ -43,7 +43,8 @@ def evaluate_gesture(
     from companion.recordings.spellings import with_gestures_spelled_alike
     from shared_spec.model_file import GESTURE
 
-    check_folds(bool(folds), model, sensitivity=sensitivity != 50, seed=seed)
+    recipe = [f"--sensitivity={sensitivity}"] * (sensitivity != 50) + [f"--seed={seed}"] * bool(seed)
+    check_folds(bool(folds), model, recipe)
     report = output.report_path("gesture")
     loaded = read_model(model, GESTURE) if model else Model({})
     recordings = read_recordings(paths, options)
@@ -54,15 +55,16 @@ def evaluate_gesture(
         fold_of = assign_folds(recordings, folds)
         learner = GestureLearner(seed=seed, sensitivity=sensitivity, on_step=tell)
         assessment = Assessment(recordings, learner.fit_folds(recordings, fold_of))
-        title = f"Cross-validated by person, in {len(set(fold_of.values()))} folds"
+        validation = Validation(len(set(fold_of.values())), recipe)
+        title = str(validation)
         about = {"model": "cross-validated", "folds": fold_of}
     else:
         known = gesture_names(loaded.tables[GESTURE]) if model else BUILT_IN
         recordings = with_gestures_spelled_alike(recordings, known)
         assessment = Assessment(recordings, lambda _: loaded.tables.get(GESTURE), () if model else BUILT_IN)
-        title = model.name if model else "The built-in gestures"
+        validation, title = None, model.name if model else "The built-in gestures"
     overlap = training_overlap(recordings, loaded.notes.get("gesture", {}))
-    answer = assessment.answer(Question(paths, model, bool(folds), overlap, as_typed(options)))
+    answer = assessment.answer(Question(paths, model, validation, overlap, as_typed(options)))
     tell_cautions(answer)
     if output.as_json:
         print_json(about | assessment.as_json() | answer.as_json())

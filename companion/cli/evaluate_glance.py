@@ -45,7 +45,7 @@ def evaluate_glance(
     from rich.console import Console
 
     from companion.evaluation import glance_answer
-    from companion.evaluation.answers import Question
+    from companion.evaluation.answers import Question, Validation
     from companion.evaluation.glance import Comparison
     from companion.evaluation.overlap import training_overlap
     from companion.models import load_model
@@ -56,24 +56,27 @@ def evaluate_glance(
     trains = bool(folds or leave_out_sets)
     if folds and leave_out_sets:
         raise CompanionError("--leave-out-sets makes its own folds, one for each set. Leave out --folds.")
-    check_folds(trains, model, from_scratch=from_scratch, seed=seed)
     from_scratch = from_scratch or leave_out_sets  # the shipped model has seen every set
+    recipe = ["--from-scratch"] * from_scratch + [f"--seed={seed}"] * bool(seed)
+    check_folds(trains, model, recipe)
     report = output.report_path("glance")
     loaded = load_model(model, GLANCE)
     currents, radio_s_a_day = supply.read()
     recordings = without_inferred(read_recordings(paths, options))
     table: Any = loaded
-    title = model.name if model else "The shipped model"
+    validation, title = None, model.name if model else "The shipped model"
     about: dict[str, Any] = {"model": str(model or "shipped")}
     if trains:
-        from companion.training.glance_folds import cross_validate
+        from companion.training.glance_folds import assign_folds, assign_sets, train_folds
 
-        table, fold_of, title = cross_validate(recordings, folds, from_scratch, seed, tell)
-        about = {"model": "cross-validated", "folds": fold_of}
+        fold_of = assign_folds(recordings, folds) if folds else assign_sets(recordings)
+        table = train_folds(recordings, fold_of, from_scratch, seed, tell)
+        validation = Validation(len(set(fold_of.values())), recipe, "person" if folds else "data set")
+        title, about = str(validation), {"model": "cross-validated", "folds": fold_of}
     with Console(stderr=True).status("Scoring five detectors"):
         comparison = Comparison(recordings, table, sensitivity)
     overlap = training_overlap(recordings, {} if from_scratch else loaded.notes.get("glance", {}))
-    answer = glance_answer.answer(comparison, Question(paths, model, trains, overlap, as_typed(options)))
+    answer = glance_answer.answer(comparison, Question(paths, model, validation, overlap, as_typed(options)))
     tell_cautions(answer)
     mistakes = glance_answer.misses(comparison) + glance_answer.false_wakes(comparison)
     if output.as_json:

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import count
@@ -104,12 +104,11 @@ def save_report(report: "Report", path: Path) -> None:
     tell(f"Wrote {path}")
 
 
-def check_folds(trains: bool, model: Path | None, **training_options: Any) -> None:
-    """Each of `training_options` is true if it was given."""
+def check_folds(trains: bool, model: Path | None, training_options: Sequence[str]) -> None:
     if trains and model:
         raise CompanionError("Cross-validation trains its own models. Leave out --model, or score it without folds.")
-    if not trains and (given := [f"--{name.replace('_', '-')}" for name, value in training_options.items() if value]):
-        raise CompanionError(f"{given[0]} is for training. Add --folds 5, or give it to `companion train`.")
+    if not trains and training_options:
+        raise CompanionError(f"{training_options[0]} is for training. Add --folds 5, or give it to `companion train`.")
 
 
 def check_board(board: str | None) -> None:

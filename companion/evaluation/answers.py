@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 TOO_SHORT = "too short to tell"
 NOT_MEASURED = "not measured"
+PERIOD = "period"
 
 _MOST_NAMED_PATHS = 4
 
@@ -33,14 +34,28 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Validation:
+    folds: int
+    options: Sequence[str] = ()  # with which `train` makes the model that was scored
+    by: str = "person"
+
+    def __str__(self) -> str:
+        return f"Cross-validated by {self.by}, in {self.folds} folds"
+
+
+@dataclass(frozen=True)
 class Question:
     """What the user gave, so that the next step can be a command to paste."""
 
     paths: Sequence[Path] = ()
     model: Path | None = None
-    cross_validated: bool = False
+    validation: Validation | None = None
     overlap: str = ""  # from `training_overlap`
     options: Sequence[str] = ()  # that reading these files takes
+
+    @property
+    def cross_validated(self) -> bool:
+        return self.validation is not None
 
     def command(self, *words: str) -> str:
         """A command on the same files."""
@@ -55,6 +70,19 @@ class Question:
             return "Score it on recordings that it was not trained on.", [check]
         upload = [shlex.join(["companion", "upload", str(self.model)])] if self.model else []
         return "Wear it as it was scored.", upload + [f"companion settings {each}" for each in settings]
+
+    def after_folds(self, part: str, *settings: str) -> tuple[str, list[str]]:
+        """The next step after cross-validation."""
+        assert self.validation
+        if self.overlap:
+            again = self.command("evaluate", part, f"--folds={self.validation.folds}", "--from-scratch")
+            return "Each fold added to the shipped model, which has seen some of these people. Leave it out.", [again]
+        unseen = "people whom the model has not seen"
+        if self.validation.by == PERIOD:
+            unseen = "other periods of the data that it learnt from, and say nothing about other people"
+        commands = [self.command("train", part, *self.validation.options), f"companion upload {part}.wwm"]
+        commands += [f"companion settings {each}" for each in settings]
+        return f"These figures are for {unseen}. Train it on everything, and send it.", commands
 
     def cautions(self, recordings: Sequence[Recording], *more: str, of_looks: bool = False) -> list[str]:
         return [caution for caution in (self.overlap, _simulated(recordings, of_looks), *more) if caution]

@@ -5,7 +5,7 @@ from companion.evaluation.dismissals import still_woken
 from companion.evaluation.glance import TITLES, Comparison
 from companion.evaluation.intervals import Estimate, too_short
 from companion.evaluation.mistakes import Mistake
-from companion.evaluation.scoring import Summary, counts_by_person, scenario_at, scenario_of
+from companion.evaluation.scoring import Summary, counts_by_person, scenarios_at, scenarios_of
 
 RIVAL = "infinitime"  # the quiet one, which most makers know
 
@@ -80,22 +80,23 @@ def _next_step(comparison: Comparison, question: Question, beaten: bool) -> tupl
     if too_short(waking.unasked_wakes, waking.hours):
         text = "Record an hour or more, or import a day with no looks in it, and score that with these."
         return text, ["companion record more.csv --minutes 60"]
-    if question.cross_validated:
-        commands = [question.command("train", "glance"), "companion upload glance.wwm"]
-        return "These figures are for people whom the model has not seen. Train it on everyone, and send it.", commands
+    setting = f"sensitivity={comparison.sensitivity}"
+    if question.validation:
+        return question.after_folds("glance", setting)
     if beaten or caught.value < _GOOD_SHARE:
         return "Teach it these wearers' looks and motion.", [question.command("train", "glance")]
-    return question.when_good("glance", f"sensitivity={comparison.sensitivity}")
+    return question.when_good("glance", setting)
 
 
 def misses(comparison: Comparison) -> list[Mistake]:
     """First those that most peers caught, then the longest looks."""
     found = []
     for ours, *peers in zip(*(detector.scores for detector in comparison.detectors.values()), strict=True):
-        for number, outcome in enumerate(ours.outcomes):
+        scenarios = scenarios_of(ours.recording, [outcome.look for outcome in ours.outcomes])
+        for number, (outcome, scenario) in enumerate(zip(ours.outcomes, scenarios, strict=True)):
             if not outcome.caught:
                 look, catchers = outcome.look, sum(peer.outcomes[number].caught for peer in peers)
-                lasted_s, scenario = round(look.until_s - look.in_view_s, 2), scenario_of(ours.recording, look)
+                lasted_s = round(look.until_s - look.in_view_s, 2)
                 detail = _in(scenario, f"{catchers} of {len(peers)} peers caught it")
                 facts = {"lasted_s": lasted_s, "scenario": scenario, "peers_caught": catchers}
                 kind = "look cut short" if outcome.cut_short else "missed look"
@@ -107,9 +108,9 @@ def false_wakes(comparison: Comparison) -> list[Mistake]:
     """The longest lit first. Ties go to each recording in turn, since many wakes last the whole time-out."""
     found = []
     for each in comparison.ours.scores:
-        wakes = each.unasked.tolist() + still_woken(each).tolist()
-        for rank, (on_s, off_s) in enumerate(sorted(wakes, key=lambda wake: wake[0] - wake[1])):
-            scenario = scenario_at(each.recording, on_s)
+        wakes = sorted(each.unasked.tolist() + still_woken(each).tolist(), key=lambda wake: wake[0] - wake[1])
+        scenarios = scenarios_at(each.recording, [on_s for on_s, _ in wakes])
+        for rank, ((on_s, off_s), scenario) in enumerate(zip(wakes, scenarios, strict=True)):
             detail = _in(scenario, f"dark again after {off_s - on_s:.1f} s")
             facts = {"lasted_s": round(off_s - on_s, 2), "scenario": scenario}
             found.append((round(on_s - off_s, 1), rank, Mistake("false wake", each.recording, on_s, detail, facts)))

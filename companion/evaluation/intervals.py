@@ -1,21 +1,20 @@
 """95% intervals for measurements that come in clusters, one a person.
 
-People are resampled whole, since one person's looks resemble each other. A few people give a bootstrap too little to
-work with, so each interval is widened to include the exact one for independent events.
+One person's looks resemble each other. So each interval is the exact one for as many independent events as would vary
+as much as these people do, and for fewer still where there are few people to show that (Korn and Graubard's method).
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-_RESAMPLES = 2000
-_TAILS = np.array([0.025, 0.975])
+_LOW, _HIGH = 0.025, 0.975
+_NORMAL_ERRORS = 1.96
 _LEAST_HOURS, _LEAST_EVENTS = 1, 10
+_LEAST_FOR_A_MEDIAN = 6  # the range of fewer values holds it less than 95% of the time
 
 
 @dataclass(frozen=True)
@@ -25,45 +24,47 @@ class Estimate:
     high: float
 
 
-def proportion(hits: Sequence[int], trials: Sequence[int]) -> Estimate | None:
+def proportion(hits: Sequence[float], trials: Sequence[float]) -> Estimate | None:
     """Pooled hits over pooled trials, each given by person. The exact interval is Clopper and Pearson's."""
-    hit, missed = sum(hits), sum(trials) - sum(hits)
-    if not hit + missed:
+    if not (count := sum(trials)):
         return None
-    low = special.betaincinv(hit, missed + 1, _TAILS[0]) if hit else 0.0
-    high = special.betaincinv(hit + 1, missed, _TAILS[1]) if missed else 1.0
-    return _widest(hit / (hit + missed), _resampled_ratios(hits, trials), low, high)
+    share = sum(hits) / count
+    if variance := (_reach(hits, trials) / _NORMAL_ERRORS) ** 2:
+        count = min(count, share * (1 - share) / variance)
+    hit, missed = share * count, (1 - share) * count
+    low = special.betaincinv(hit, missed + 1, _LOW) if hit else 0
+    high = special.betaincinv(hit + 1, missed, _HIGH) if missed else 1
+    return Estimate(float(share), float(low), float(high))
 
 
 def rate(
-    amounts: Sequence[float], exposures: Sequence[float], events: int, unseen_size: float = 1.0
+    amounts: Sequence[float], exposures: Sequence[float], events: float, unseen_size: float = 1.0
 ) -> Estimate | None:
-    """Pooled amount over pooled exposure, where `events` Poisson events made up the amount.
+    """Pooled amount over pooled exposure, where `events` Poisson events of one size made up the amount.
 
-    With no events, the upper limit takes each to add `unseen_size`.
+    The upper limit allows for one more, of `unseen_size`, as in Fay and Feuer's gamma interval.
     """
-    if not sum(exposures):
+    if not (exposure := sum(exposures)):
         return None
-    per_event = (sum(amounts) / events if events else unseen_size) / sum(exposures)
-    low = special.gammaincinv(events, _TAILS[0]) if events else 0.0
-    high = special.gammaincinv(events + 1, _TAILS[1])
-    value = sum(amounts) / sum(exposures)
-    return _widest(value, _resampled_ratios(amounts, exposures), low * per_event, high * per_event)
+    value, unseen = sum(amounts) / exposure, unseen_size / exposure
+    variance = max(value**2 / events if events else 0, (_reach(amounts, exposures) / _NORMAL_ERRORS) ** 2)
+    low = _gamma_quantile(value, variance, _LOW) if value else 0.0
+    return Estimate(float(value), low, _gamma_quantile(value + unseen, variance + unseen**2, _HIGH))
 
 
-def median(values_by_person: Sequence[Sequence[float]]) -> Estimate | None:
-    people = [values for values in values_by_person if len(values)]
+def median(values_by_person: Sequence[Sequence[float]], limits: Sequence[float] = ()) -> Estimate | None:
+    """Its interval is that of the share below it (Woodruff's). For too few values, it is their range and `limits`."""
+    people = [np.asarray(values) for values in values_by_person if len(values)]
     if not people:
         return None
-    values = np.concatenate(people)
-    order = np.argsort(values)
-    values, owners = values[order], np.repeat(np.arange(len(people)), [len(each) for each in people])[order]
-    medians = []
-    for draws in _draws(len(people))[: _RESAMPLES // 4 if len(people) > 1 else 1]:
-        weight_below = np.cumsum(draws[owners])
-        medians.append(values[np.searchsorted(weight_below, weight_below[-1] / 2)])
-    rank = max(int((len(values) - 1.96 * np.sqrt(len(values))) / 2) - 1, 0)
-    return _widest(float(np.median(values)), np.array(medians), values[rank], values[-1 - rank])
+    values = np.sort(np.concatenate(people))
+    middle = float(np.median(values))
+    if len(values) < _LEAST_FOR_A_MEDIAN:
+        return Estimate(middle, float(min([values[0], *limits])), float(max([values[-1], *limits])))
+    below = proportion([np.sum(1 + np.sign(middle - each)) / 2 for each in people], list(map(len, people)))
+    assert below
+    outside = max(int(len(values) * (1 - below.high + below.low) / 2) - 1, 0)
+    return Estimate(middle, float(values[outside]), float(values[-1 - outside]))
 
 
 def difference(
@@ -74,19 +75,14 @@ def difference(
     Each person is their own control. The interval is Student's over people, which allows for there being few of them,
     widened to include the two exact intervals combined as Newcombe combines them.
     """
-    weights = np.asarray(exposures, float)
-    gains, weights = np.subtract(ours, theirs)[weights > 0], weights[weights > 0]
-    if not len(weights):
+    if not (exposure := sum(exposures)):
         return None
     first, second = (
-        proportion([int(total)], [int(weights.sum())]) if of_shares else rate([total], [weights.sum()], int(total))
+        proportion([total], [exposure]) if of_shares else rate([total], [exposure], total)
         for total in (sum(ours), sum(theirs))
     )
     assert first and second
-    value, people, reach = float(gains.sum() / weights.sum()), len(weights), 0.0
-    if people > 1:
-        error = np.sqrt(people / (people - 1) * np.sum((gains - value * weights) ** 2)) / weights.sum()
-        reach = float(special.stdtrit(people - 1, _TAILS[1]) * error)
+    value, reach = first.value - second.value, _reach(np.subtract(ours, theirs).tolist(), exposures)
     low = value - max(reach, math.hypot(first.value - first.low, second.high - second.value))
     high = value + max(reach, math.hypot(first.high - first.value, second.value - second.low))
     return Estimate(value, max(low, -1), min(high, 1)) if of_shares else Estimate(value, low, high)
@@ -97,18 +93,15 @@ def too_short(events: int, hours: float) -> bool:
     return hours < _LEAST_HOURS and events < _LEAST_EVENTS
 
 
-@lru_cache(maxsize=8)
-def _draws(people: int) -> NDArray[np.int64]:
-    """How often each person appears in each resample. Seeded, so that a report can be repeated."""
-    return np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), size=_RESAMPLES)
+def _reach(amounts: Sequence[float], exposures: Sequence[float]) -> float:
+    """Half of Student's interval over people, for the pooled ratio. It is 0 for one person."""
+    weights = np.asarray(exposures, float)
+    own, weights = np.asarray(amounts, float)[weights > 0], weights[weights > 0]
+    if (people := len(weights)) < 2:
+        return 0.0
+    error = np.sqrt(people / (people - 1) * np.sum((own - own.sum() / weights.sum() * weights) ** 2)) / weights.sum()
+    return float(special.stdtrit(people - 1, _HIGH) * error)
 
 
-def _resampled_ratios(tops: Sequence[float], bottoms: Sequence[float]) -> NDArray[np.float64]:
-    present = np.asarray(bottoms) > 0
-    draws = _draws(int(present.sum()))
-    return (draws @ np.asarray(tops)[present]) / (draws @ np.asarray(bottoms)[present])
-
-
-def _widest(value: float, resampled: NDArray[np.float64], exact_low: float, exact_high: float) -> Estimate:
-    low, high = np.quantile(resampled, _TAILS)
-    return Estimate(float(value), float(min(low, exact_low, value)), float(max(high, exact_high, value)))
+def _gamma_quantile(mean: float, variance: float, share: float) -> float:
+    return float(special.gammaincinv(mean**2 / variance, share) * variance / mean)

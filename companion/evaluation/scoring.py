@@ -3,8 +3,10 @@
 Wakes are an (n, 2) array of on_s, off_s, in order. A row that starts as the one before ends keeps the screen lit.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,8 +53,12 @@ class Score:
     wakes: Wakes
     outcomes: list[Outcome]
     unasked: Wakes
-    needless_lit_s: float
+    needless_s: NDArray[np.float64]  # the length of each lit stretch outside the looks
     watched_s: float
+
+    @property
+    def needless_lit_s(self) -> float:
+        return float(self.needless_s.sum())
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ def score(recording: Recording, wakes: Wakes, scenario: str | None = None) -> Sc
     if scenario is None:
         return _score(recording, wakes, recording.looks, _ALWAYS)
     named = recording.scenarios or recording.contexts
-    looks = [look for look in recording.looks if scenario_of(recording, look) == scenario]
+    looks = compress(recording.looks, [each == scenario for each in scenarios_of(recording, recording.looks)])
     within = _times_of(span for span in named if span.name == scenario) if scenario else _outside(_times_of(named))
     return _score(recording, wakes, looks, within)
 
@@ -96,19 +102,27 @@ def _score(recording: Recording, wakes: Wakes, looks: Iterable[Look], within: Wa
     )
     unasked = _merge_repeats(wakes[~_inside(wakes[:, 0], asked) & _inside(wakes[:, 0], watched)])
 
-    watched_lit = _overlap(lit, watched)
     looking = _union(_spans((look.in_view_s, look.until_s) for look in recording.looks))
-    needless_lit_s = _length_s(watched_lit) - _length_s(_overlap(watched_lit, looking))
-    return Score(recording, wakes, outcomes, unasked, max(needless_lit_s, 0.0), _length_s(watched))
+    needless_s = np.diff(_overlap(_overlap(lit, watched), _outside(looking))).ravel()
+    return Score(recording, wakes, outcomes, unasked, needless_s, float(np.diff(watched).sum()))
 
 
 def scenario_of(recording: Recording, look: Look) -> str:
-    return look.scenario or scenario_at(recording, look.in_view_s)
+    return scenarios_of(recording, [look])[0]
 
 
-def scenario_at(recording: Recording, at_s: float) -> str:
-    named = recording.scenarios or recording.contexts
-    return next((span.name for span in named if span.from_s <= at_s < span.to_s), "")
+def scenarios_of(recording: Recording, looks: Sequence[Look]) -> list[str]:
+    around = scenarios_at(recording, [look.in_view_s for look in looks])
+    return [look.scenario or name for look, name in zip(looks, around, strict=True)]
+
+
+def scenarios_at(recording: Recording, times_s: Sequence[float]) -> list[str]:
+    """Where several hold a time, the first."""
+    in_order, names = sorted(times_s), dict[float, str]()
+    for span in reversed(recording.scenarios or recording.contexts):
+        within = in_order[bisect_left(in_order, span.from_s) : bisect_left(in_order, span.to_s)]
+        names |= dict.fromkeys(within, span.name)
+    return [names.get(at_s, "") for at_s in times_s]
 
 
 def split_by_sleep(scores: Iterable[Score]) -> tuple[list[Score], list[Score]]:
@@ -142,6 +156,8 @@ def summarise(scores: Iterable[Score]) -> Summary:
     hours = [sum(each.watched_s for each in person) / 3600 for person in people]
     unasked = [sum(len(each.unasked) for each in person) for person in people]
     needless_lit_s = [sum(each.needless_lit_s for each in person) for person in people]
+    squares = sum(float(np.square(each.needless_s).sum()) for person in people for each in person)
+    stretches = sum(needless_lit_s) ** 2 / (squares or 1)  # of one length, that would vary as much
     prompt = [sum(latency_s <= PROMPT_SLEEP_S for latency_s in person) for person in latencies_s]
     return Summary(
         people=len(people),
@@ -150,10 +166,10 @@ def summarise(scores: Iterable[Score]) -> Summary:
         unasked_wakes=sum(unasked),
         cut_short=sum(outcome.cut_short for person in outcomes for outcome in person),
         caught=proportion(list(map(len, delays_s)), list(map(len, outcomes))),
-        median_delay_s=median(delays_s),
+        median_delay_s=median(delays_s, (-CATCH_WITHIN_S, CATCH_WITHIN_S)),
         wakes_per_hour=rate(unasked, hours, events=sum(unasked)),
-        needless_lit_s_per_hour=rate(needless_lit_s, hours, sum(unasked) + sum(map(len, delays_s)), TIMEOUT_S),
-        median_sleep_latency_s=median(latencies_s),
+        needless_lit_s_per_hour=rate(needless_lit_s, hours, stretches, TIMEOUT_S),
+        median_sleep_latency_s=median(latencies_s, (0, TIMEOUT_S)),
         slept_promptly=proportion(prompt, list(map(len, latencies_s))),
     )
 
@@ -249,7 +265,3 @@ def _overlap(first: Wakes, second: Wakes) -> Wakes:
     pieces = np.column_stack([edges[:-1], edges[1:]])
     middles_s = pieces.mean(axis=1)
     return pieces[_inside(middles_s, first) & _inside(middles_s, second)]
-
-
-def _length_s(spans: Wakes) -> float:
-    return float(np.sum(spans[:, 1] - spans[:, 0]))

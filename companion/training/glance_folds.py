@@ -42,12 +42,3 @@ def train_folds(
 ) -> Callable[[Recording], bytes]:
     """For `Comparison`: a function that gives each recording the table that was trained without its person."""
     return GlanceLearner(from_scratch=from_scratch, seed=seed, on_step=on_step).fit_folds(recordings, fold_of)
-
-
-def cross_validate(
-    recordings: Sequence[Recording], folds: int | None, from_scratch: bool, seed: int, on_step: Callable[[str], None]
-) -> tuple[Callable[[Recording], bytes], dict[str, int], str]:
-    """By person, or without `folds` by data set. Gives what `train_folds` does, each person's fold, and a title."""
-    fold_of = assign_folds(recordings, folds) if folds else assign_sets(recordings)
-    title = f"Cross-validated by {'person' if folds else 'data set'}, in {len(set(fold_of.values()))} folds"
-    return train_folds(recordings, fold_of, from_scratch, seed, on_step), fold_of, title

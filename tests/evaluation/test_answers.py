@@ -1,12 +1,13 @@
 """What the reports conclude, and how sure they say they are."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from companion.evaluation import glance, glance_answer
-from companion.evaluation.answers import Question
+from companion.evaluation.answers import PERIOD, Question, Validation
 from companion.evaluation.intervals import Estimate, difference
 from companion.evaluation.mistakes import Mistake
 from companion.evaluation.scoring import by_scenario, score
@@ -55,6 +56,16 @@ def test_the_glance_answer_claims_only_what_the_intervals_show(minutes, ours, th
     people = [still(minutes, person=name, looks=LOOKS) for name in "abc"]
     answer = glance_answer.answer(compared(people, wakes(*ours), wakes(*theirs)), Question())
     assert said in answer.finding and "over 3 people" in answer.finding and command in answer.commands[0]
+
+
+def test_after_folds_the_next_step_makes_the_model_that_was_scored_and_claims_no_more():
+    comparison = compared([still(60, person=name, looks=LOOKS) for name in "abc"], wakes(30, 1), wakes(10, 20))
+    asked = Question([Path("study")], validation=Validation(3, ["--from-scratch"]))
+    answer = glance_answer.answer(comparison, asked)
+    assert "has not seen" in answer.next_step and answer.commands[0] == "companion train glance --from-scratch study"
+    seen = glance_answer.answer(comparison, replace(asked, overlap="Seen."))
+    assert seen.commands == ["companion evaluate glance --folds=3 --from-scratch study"]
+    assert "nothing about other people" in Question(validation=Validation(3, by=PERIOD)).after_folds("context")[0]
 
 
 def test_a_night_and_its_breaks_do_not_dilute_the_waking_rate():

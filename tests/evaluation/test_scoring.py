@@ -100,3 +100,25 @@ def test_people_who_differ_widen_the_intervals():
     assert split.high - split.low > 5 * (alike.high - alike.low)
     spread = intervals.median([[0.1] * 50, [0.2] * 50, [0.9] * 50])
     assert (spread.low, spread.value, spread.high) == (0.1, 0.2, 0.9)
+
+
+@pytest.mark.parametrize("people", [2, 4])
+def test_intervals_cover_the_truth_with_a_few_people_who_differ(people):
+    rng, covered = np.random.default_rng(0), np.zeros(3)
+    for _ in range(200):
+        caught, wakes = rng.binomial(60, rng.beta(8.5, 1.5, people)), rng.poisson(10 * rng.gamma(3, 2, people))
+        found = {
+            0.85: intervals.proportion(caught, [60] * people),
+            6: intervals.rate(wakes, [10] * people, wakes.sum()),
+            0.3: intervals.median(rng.normal(rng.normal(0.3, 0.08, (people, 1)), 0.1, (people, 40))),
+        }
+        covered += [each.low <= truth <= each.high for truth, each in found.items()]
+    assert covered.min() >= 182
+
+
+def test_one_look_says_little_of_the_delay_and_many_short_lights_hide_no_long_ones():
+    delay = summarise([score(recording(looks=[Look(10, 12)]), [[10.2, 12]])]).median_delay_s
+    assert (delay.low, delay.value, delay.high) == pytest.approx((-1, 0.2, 1))
+    flickers = [[at_s, at_s + 0.01] for at_s in range(0, 50, 4)]
+    one, many = (summarise([score(recording(), [*more, [55, 60]])]).needless_lit_s_per_hour for more in ([], flickers))
+    assert many.high == pytest.approx(one.high, rel=0.05)

@@ -85,11 +85,15 @@ class Assessment:
         return next((pair for pair, _ in self.overall.seconds.most_common() if pair[0] != pair[1]), None)
 
     def right(self, *labels: str) -> Estimate | None:
-        """Of these contexts, or of all. Seconds in a row are far from independent, so one person's give no interval."""
+        """Of these contexts, or of all. Seconds in a row are far from independent, so a minute is one trial at most.
+
+        One person's give no interval.
+        """
         scores = [own for each in self.by_person.values() if (own := each.of(*labels) if labels else each).total_s]
         if len(scores) == 1 and self.timelines:
             return None
-        return proportion([each.right_s for each in scores], [each.total_s for each in scores])
+        trial = 60 if self.timelines else 1
+        return proportion([each.right_s / trial for each in scores], [each.total_s / trial for each in scores])
 
     def confusion(self) -> dict[str, Counter[str]]:
         """For each true context, in the model's order, the seconds or rows for which each name showed."""

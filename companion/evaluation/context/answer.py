@@ -36,8 +36,8 @@ def _next_step(assessment: Assessment, question: Question, is_short: bool) -> tu
         return "Add more rows of each context, and score it again.", []
     if is_short:
         return "Record a few minutes more of each context.", ["companion record more.csv --context NAME --minutes 5"]
-    if question.cross_validated:
-        return "These figures are for data that the model has not seen. Train it on all of them.", [train]
+    if question.validation:
+        return question.after_folds("context")
     if (recall := overall.of(weakest).accuracy) < _GOOD_SHARE:
         return f"It gets only {recall:.0%} of {weakest} right. Teach it with these files.", [train]
     return question.when_good("context", "context=on")

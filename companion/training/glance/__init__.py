@@ -45,9 +45,12 @@ class GlanceLearner(Learner):
             return self.as_model(self.fit(recordings), None, trained_on=sources(recordings))
         from companion.training.glance.comparing import train_and_compare
 
-        old_table = (current or Model({})).over(load_model()).tables[GLANCE]
+        shipped = load_model()
+        old_table = (current or shipped).over(shipped).tables[GLANCE]
         table, verdict, findings = train_and_compare(recordings, old_table, self.seed)
-        return self.as_model(table, verdict, trained_on=sources(recordings), **findings)
+        inherited = shipped.notes["glance"]["trained_on"]
+        trained_on = sorted({*sources(recordings), *inherited})
+        return self.as_model(table, verdict, trained_on=trained_on, **findings)
 
     def fit(self, recordings: Sequence[Recording]) -> bytes:
         if self.from_scratch:
