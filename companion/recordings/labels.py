@@ -7,12 +7,14 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from companion.errors import CompanionError
 from companion.files import write_atomically
 from companion.recordings.formats import cells
+from companion.recordings.formats.blocks import row_starts
 from companion.recordings.formats.opening import exists, opened, plain_name
 from companion.recordings.formats.own import check_version
 from companion.recordings.formats.tables import LINE, Table, open_table
@@ -34,6 +36,10 @@ _SPELLINGS = {
     "name": ("name", "label", "context", "activity"),
     "source": ("source",),
     "scored": ("scored",),
+}
+_WITH_UNITS = {
+    each: [spelling + unit for unit in ("", " s", " ms") for spelling in spellings]
+    for each, spellings in _SPELLINGS.items()
 }
 _ANSWERS = {"yes": True, "y": True, "true": True, "1": True, "no": False, "n": False, "false": False, "0": False}
 _OUR_COMMENT = re.compile("wristwakelabels.*|alllookslabelled.*|sep")
@@ -149,11 +155,8 @@ def read_labels(recording: Recording, path: Path) -> Unknown:
 def _comments(table: Table, label_lines: set[int]) -> list[list[str]]:
     """The rows above the header and the comments below it, but for our own."""
     with opened(table.path) as file:
-        lines = [
-            line.strip()
-            for number, line in enumerate(file, 1)
-            if number >= table.first_line and number not in label_lines
-        ]
+        below = row_starts(islice(file, table.first_line - 1, None), table.first_line)
+        lines = [line.strip() for number, line in below if number not in label_lines]
     rows = [*filter(None, table.preamble), *([line.rstrip(",;\t")] for line in lines if line.startswith("#"))]
     rows = [row for row in rows if not _OUR_COMMENT.fullmatch(cells.key(row[0]))]
     return [[row[0] if row[0].startswith("#") else f"# {row[0]}", *row[1:]] for row in rows]
@@ -161,20 +164,18 @@ def _comments(table: Table, label_lines: set[int]) -> list[list[str]]:
 
 def _rows(table: Table) -> tuple[list[dict[str, Any]], list[str]]:
     """Each row by field, and the columns that are no field."""
-    names = {
-        each: table.find(*spellings, *(f"{spelling} {unit}" for unit in ("s", "ms") for spelling in spellings))
-        for each, spellings in _SPELLINGS.items()
-    }
+    names = {each: table.find(*spellings) for each, spellings in _WITH_UNITS.items()}
     implied = {}
     if not (names["kind"] or names["name"]) and (column := table.find("gesture")):
         names["name"], implied = column, {"kind": "gesture"}
-    starts_with_kind = any(cells.key(cell) in (*KINDS, DISMISSED) for cell in table.head_text(table.names[0]) if cell)
-    if not names["from_s"] or not (table.has_header or starts_with_kind):
+    if not names["from_s"] or not (table.has_header or _starts_with_kinds(table)):
         raise CompanionError(f"{table.path} has no from_s column. Its header should be: {','.join(_HEADER)}")
     times = [name for each, name in names.items() if name and each.endswith("_s")]
     others = [name for name in table.names if name not in names.values()]
     frame = table.read(times=times, texts=[name for name in table.names if name not in times], verbatim=True)
-    frame = frame.with_columns(frame[name] / 1000 for name in times if cells.words(name)[-1] == "ms")
+    for name in times:
+        if cells.words(name)[-1] == "ms":
+            frame = frame.with_columns(frame[name] / 1000)
     rows = [
         {"line": row[LINE], "has_end": bool(names["to_s"]), "others": [row[name] or "" for name in others]}
         | {each: row.get(name or "") for each, name in names.items()}
@@ -182,6 +183,10 @@ def _rows(table: Table) -> tuple[list[dict[str, Any]], list[str]]:
         for row in frame.iter_rows(named=True)
     ]
     return rows, others
+
+
+def _starts_with_kinds(table: Table) -> bool:
+    return any(cells.key(cell) in (*KINDS, DISMISSED) for cell in table.head_text(table.names[0]) if cell)
 
 
 def _count_from_first_row(rows: list[dict[str, Any]], recording: Recording, path: Path) -> None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from companion.recordings.formats.cells import spelling_key
 from companion.recordings.recording import Recording, Span
 
 _MEANT = 3  # labels with each of two spellings in one recording, such as of the letters a and A
@@ -29,10 +30,13 @@ def _respellings(labels: Sequence[list[Span]], known: list[str], things: str) ->
     """Each name takes the spelling that is `known`, or else its commonest. `labels` has a list for each recording."""
     counts = [Counter(span.name for span in spans) for spans in labels]
     groups = [known, *([name for name in each if each[name] >= _MEANT] for each in counts)]
-    meant = {key for group in groups for key, spellings in Counter(map(_key, set(group))).items() if spellings > 1}
+    meant = {
+        key for group in groups for key, spellings in Counter(map(spelling_key, set(group))).items() if spellings > 1
+    }
     names = [name for name, _ in Counter(span.name for spans in labels for span in spans).most_common()]
-    usual = {_key(name): name for name in reversed([*known, *names])}
-    changed = {name: usual[_key(name)] for name in names if usual[_key(name)] != name and _key(name) not in meant}
+    usual = {spelling_key(name): name for name in reversed([*known, *names])}
+    keys = {name: spelling_key(name) for name in names}
+    changed = {name: usual[key] for name, key in keys.items() if usual[key] != name and key not in meant}
     if changed:
         pairs = "; ".join(f"{name!r} as {spelling!r}" for name, spelling in changed.items())
         warnings.warn(f"{things} that are spelled two ways are read as one: {pairs}.", stacklevel=3)
@@ -41,7 +45,3 @@ def _respellings(labels: Sequence[list[Span]], known: list[str], things: str) ->
 
 def _renamed(spans: list[Span], changed: dict[str, str]) -> list[Span]:
     return [replace(span, name=changed.get(span.name, span.name)) for span in spans]
-
-
-def _key(name: str) -> str:
-    return " ".join(name.casefold().split())

@@ -166,6 +166,17 @@ def test_the_page_keeps_what_it_does_not_know():
     ]
 
 
+def test_a_note_of_two_lines_neither_loses_a_comment_nor_makes_one():
+    put("a.csv", plain(1))
+    put("a.labels.csv", 'kind,from_s,to_s,note\nlook,1,2,"sure\n# of it"\n# lunch\nlook,3,4,\n')
+    edited_on_the_page("a.csv", lambda page: None)
+    saved = Path("a.labels.csv").read_text("utf-8-sig")
+    assert saved.count("# lunch") == saved.count("# of it") == 1
+    put("a.labels.csv", 'kind,from_s,to_s,note\nlook,1,2,"two\nlines"\nlook,4,3,\n')
+    with pytest.raises(CompanionError, match="line 4: a look needs"):
+        read_recording("a.csv")
+
+
 @pytest.mark.parametrize("path", ["a.csv", "recordings/a.csv"])
 def test_the_page_calls_a_file_complete_only_when_told(companion, path):
     put("a.csv", plain(1))

@@ -192,6 +192,12 @@ def test_a_cut_off_last_row_is_left_out(read, last):
         np.testing.assert_array_equal(read(table("t,x,y,z,light", "{t},{x},{y},{z},5") + last).accel_mg, MG)
 
 
+def test_so_is_one_that_is_cut_off_inside_a_number_of_fixed_decimals(read):
+    with pytest.warns(UserWarning, match="line 302: the last row is cut off"):
+        np.testing.assert_array_equal(read(CLEAN + "12.00,0.100,0.200,0.").accel_mg, MG)
+    assert len(read(CLEAN + "12.00,0.100,0.200,0.900").accel_mg) == len(MG) + 1
+
+
 def test_a_gap_stays_a_gap(read):
     with pytest.warns(UserWarning, match=r"2\.0 s are missing in 1 gap, first at 4\.0 s"):
         recording = read(edited(lambda lines: lines.__delitem__(slice(101, 151))))

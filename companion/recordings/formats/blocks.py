@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +21,17 @@ LINE = "#line"  # the column of each row's line in the file
 OVERFLOW = "#overflow"  # the cell after a row's last named one
 
 _BLOCK_CHARS = 1 << 21
+_MANY_ROWS = 100
 _NOT_DATA = r"(?i)^\s*(#($|[^A-Z]|[A-Z]+\s)|```|(grand )?totals?:?\s*$)"  # but #N/A and #DIV/0! are cells
+
+
+def row_starts(lines: Iterable[str], first: int = 1) -> Iterator[tuple[int, str]]:
+    """The lines that do not begin inside a quoted cell, with their numbers."""
+    quotes = 0
+    for number, line in enumerate(lines, first):
+        if quotes % 2 == 0:
+            yield number, line
+        quotes += line.count('"')
 
 
 def unreadable(lines: pl.Series, written: pl.Series, parsed: pl.Series) -> Faults:
@@ -112,8 +122,10 @@ class Blocks:
         before, separator = whole[whole.rfind("\n") + 1 :], self.shape.separator
         name, sample = next(reversed(self.samples.items()))
         of_numbers = name in self.numeric_names and last[:1].isdigit() and len(sample) > 1
-        lacks_cells = of_numbers and last.count(separator) < before.count(separator)
-        if lacks_cells or last.count('"') % 2 > before.count('"') % 2:
+        lacks_cells = last.count(separator) < before.count(separator)
+        if (of_numbers and (lacks_cells or _lacks_digits(last.rpartition(separator)[2], sample))) or last.count(
+            '"'
+        ) % 2 > before.count('"') % 2:
             self.faults.append((self._line + block.count("\n"), "the last row is cut off"))
             return whole + end
         return block
@@ -171,14 +183,29 @@ class Blocks:
         """Numbers the rows by their lines, and drops empty ones, comments and totals."""
         columns = frame.get_columns()
         frame = frame.with_row_index(LINE, self._line)
-        self._line += block.count("\n") if '"' in block else len(frame)
-        asides = [columns[0].str.contains(_NOT_DATA)] if columns[0].dtype == pl.String else []
-        if all(column.dtype == pl.String or column.has_nulls() for column in columns):
-            blank = (
-                pl.nth(i).str.strip_chars().fill_null("") == "" if column.dtype == pl.String else pl.nth(i).is_null()
-                for i, column in enumerate(columns, 1)
-            )
-            asides.append(frame.select(pl.all_horizontal(blank)).to_series())
-        if asides := [aside.fill_null(False) for aside in asides if aside.any()]:
-            return frame.filter(~(asides[0] | asides[-1]))
-        return frame
+        lines = block.count("\n") + (block[-1:] != "\n") if '"' in block else len(frame)
+        if lines > len(frame):  # a cell has a line break inside
+            starts = [number for number, _ in row_starts(block.split("\n"), self._line)]
+            if len(starts) >= len(frame):
+                frame = frame.with_columns(pl.Series(LINE, starts[: len(frame)], pl.UInt32))
+        self._line += lines
+        aside = _empty_rows(columns)
+        if columns[0].dtype == pl.String:
+            aside |= columns[0].str.contains(_NOT_DATA)
+        return frame.filter(~aside.fill_null(False)) if aside.any() else frame
+
+
+def _lacks_digits(cell: str, sample: list[str]) -> bool:
+    """Whether it has fewer decimals than a logger gave to every one of many rows."""
+    found, *usual = (len(each.strip().replace(",", ".").partition(".")[2]) for each in (cell, *sample[:_MANY_ROWS]))
+    return len(usual) == _MANY_ROWS and found < min(usual) == max(usual) and cell.strip() != ""
+
+
+def _empty_rows(columns: list[pl.Series]) -> pl.Series:
+    empty = pl.Series([True])
+    for column in sorted(columns, key=lambda column: column.dtype == pl.String):  # numbers are quicker to tell
+        blank = column.is_null() | (column.str.strip_chars() == "") if column.dtype == pl.String else column.is_null()
+        empty = blank & empty
+        if not empty.any():
+            break
+    return empty

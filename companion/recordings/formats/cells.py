@@ -19,6 +19,7 @@ _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y",
 _CLOCKS = ["%H:%M:%S%.f", "%H:%M:%S%.f%#z", "%H:%M:%S%.f %#z", "%H:%M:%S:%3f", "%I:%M:%S%.f %p", "%H:%M"]
 _CLOCKS += ["%H:%M:%S%.f UTC%#z", "%H:%M:%S%.f GMT%#z"]
 _DATE_FORMATS = [f"{day}{join}{clock}" for day in _DAYS for join in " T" for clock in _CLOCKS] + _DAYS
+_DATE_SIGNS = {form: set(re.sub(r"%[.#3]?\w| ", "", form)) for form in _DATE_FORMATS}  # which a date must hold
 _CLOCK = r"(?i)^(?:(\d+):)?(\d+):(\d\d(?:\.\d*|:\d{3})?)(?:\s*([ap])\.?m\.?)?$"
 _ZONE = r"(\d|[AP]M) ?(?:UTC|GMT|ME[SZ]Z?|MSK|[A-Z]{1,3}T)$"
 SUMMER_ZONE = r"(?:[CEW]EST|BST|MESZ|DT)$"
@@ -79,8 +80,10 @@ def to_numbers(cells: pl.Series, mark: str) -> pl.Series:
 def year_first_form(cells: pl.Series) -> str | None:
     """The format of the first cells, if they are dates of the kind that machines write, which polars reads fastest."""
     sample = cells.drop_nulls().head(20)
+    if not len(sample) or ":" not in sample[0]:
+        return None
     forms = (f"%Y-%m-%d{join}%H:%M:%S{end}" for join in "T " for end in ("%.3f", "%.6f", "%.9f", "%.f", "%.f%#z"))
-    return next((form for form in forms if len(sample) and not _parse_dates(sample, form).has_nulls()), None)
+    return next((form for form in forms if not _parse_dates(sample, form).has_nulls()), None)
 
 
 def to_seconds(cells: pl.Series, form: str | None = None) -> pl.Series:
@@ -101,9 +104,11 @@ def to_seconds(cells: pl.Series, form: str | None = None) -> pl.Series:
         wrap_s = _DAY_S if hours.count() else 3600  # a spreadsheet shows fractions of a second as mm:ss.0
         return total + (total.forward_fill().diff().fill_null(0) < -0.9 * wrap_s).cum_sum() * float(wrap_s)
     # 03/05 and 04/05 are a day apart or a month apart: rows follow each other, so the shorter reading is right.
-    readings = {each: _parse_dates(sample, each) for each in _DATE_FORMATS}
-    best = min(readings, key=lambda each: (readings[each].null_count(), readings[each].diff().abs().sum()))
-    return _parse_dates(cells, best)
+    written = set("".join(sample.to_list()))
+    readings = {each: _parse_dates(sample, each) for each, signs in _DATE_SIGNS.items() if signs <= written}
+    most = max(each.count() for each in readings.values())
+    fitting = [each for each in readings if readings[each].count() == most]
+    return _parse_dates(cells, min(fitting, key=lambda each: readings[each].diff().abs().sum()) if most else fitting[0])
 
 
 def _parse_dates(cells: pl.Series, form: str) -> pl.Series:
@@ -120,6 +125,11 @@ def from_text_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
+def spelling_key(text: str) -> str:
+    """Equal for names that differ only in case, spacing, width, a full stop or a logger's padding."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".\0") or text
+
+
 def usually_spelled(column: pl.Series, path: Path) -> pl.Series:
     """Rare spellings join the usual one. Two common ones, like the classes a and A, may be meant, so both stay."""
     usual: dict[str, tuple[str, int]] = {}
@@ -127,8 +137,7 @@ def usually_spelled(column: pl.Series, path: Path) -> pl.Series:
     kept: dict[str, str] = {}
     counts = column.drop_nulls().rename("text").value_counts().sort(["count", "text"], descending=True)
     for text, count in counts.rows():
-        key = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".") or text
-        first, most = usual.setdefault(key, (text, count))
+        first, most = usual.setdefault(spelling_key(text), (text, count))
         if first != text:
             (joined if count * _RARE_ONE_IN <= most else kept)[text] = first
     for pairs, verdict in (
