@@ -1,6 +1,8 @@
-"""Gives each parser damaged inputs. A crash, a stray access or a wrong result stops it, and shows the input.
+"""Gives each parser damaged inputs. A crash, a stray access or a wrong result fails it, and shows the input.
 
 python -m benchmarks.fuzz [PARSER...] [--inputs N] [--seed N]
+
+Whole files go quicker with POLARS_MAX_THREADS=1, and with a TMPDIR in memory.
 """
 
 import os

@@ -2,8 +2,11 @@
 
 import json
 import random
+import traceback
 import warnings
 from collections import Counter
+
+from polars.exceptions import PanicException
 
 from companion.errors import CompanionError
 
@@ -76,17 +79,28 @@ def odd_table(text, rng):
     return mutate(data, rng) if rng.random() < 0.15 else data
 
 
-def tally(inputs, seed, make, read):
-    """`read` returns an outcome or None. Any error but a CompanionError escapes, with the input in its notes."""
-    rng, outcomes = random.Random(seed), Counter()
+def tally(inputs, seed, make, read, skip_repeats=False):
+    """`read` returns an outcome or None. Any error but a CompanionError is a fault.
+
+    A long run goes on after a fault, and then raises the first from each place, with its input in its notes.
+    """
+    rng, outcomes, seen, faults = random.Random(seed), Counter(), set(), {}
     with warnings.catch_warnings(action="ignore"):
         for _ in range(inputs):
             data = make(rng)
+            if skip_repeats:
+                if hash(data) in seen:
+                    outcomes["repeats"] += 1
+                    continue
+                seen.add(hash(data))
             try:
                 outcomes[read(data) or "read"] += 1
             except CompanionError:
                 outcomes["refused"] += 1
-            except BaseException as error:  # a panic in polars is no Exception
+            except (Exception, PanicException) as error:
+                outcomes["faults"] += 1
                 error.add_note(f"The input: {data!r}")
-                raise
+                faults.setdefault(tuple(line for _, line in traceback.walk_tb(error.__traceback__)), error)
+    if faults:
+        raise BaseExceptionGroup(str(dict(outcomes)), list(faults.values()))
     return outcomes

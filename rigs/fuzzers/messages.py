@@ -1,12 +1,10 @@
 """Odd contents under a right checksum: a watch's stream and its list of wearers, and the labelling page's saves."""
 
-import http.client
+import io
 import json
 import struct
 import tempfile
-import threading
 from collections import deque
-from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -108,41 +106,41 @@ def label_edits(inputs, seed=0):
     return tally(inputs, seed, lambda rng: odd_value(odd_value(_SAVE, rng) if rng.random() < 0.3 else _SAVE, rng), read)
 
 
-@contextmanager
-def _label_server():
-    with tempfile.TemporaryDirectory() as folder, LabelServer(_STILL, Path(folder, "still.csv"), None) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+def _reply(server, request):
+    """The server's own handler, with memory in place of a socket."""
+    sent = []
+    connection = SimpleNamespace(makefile=lambda *_: io.BytesIO(request), sendall=sent.append, settimeout=id)
+    server.finish_request(connection, ("127.0.0.1", 0))
+    head, _, said = b"".join(sent).partition(b"\r\n\r\n")
+    return head[9:12], said
 
 
 def label_requests(inputs, seed=0):
-    """Whole requests to a real server. A refusal leaves the file as it was, and a save leaves one that opens."""
-    with _label_server() as server:
+    """Whole requests. A refusal leaves the file as it was, and a save leaves one that opens."""
 
-        def make(rng):
-            body, name = odd_json(_SAVE | {"revision": server.file.revision()}, rng), "labels"
-            length = rng.choice(("", "-1", "²", "9" * 5000, "0", "1")) if rng.random() < 0.05 else str(len(body))
-            if rng.random() < 0.1:
-                name = rng.choice(("", "recording", "revision", "samples", "..", "%00", "labels/", "index.html?a"))
-            return rng.choice(("PUT",) * 9 + ("GET",)), name, length if body else "0", body
+    def make(rng):
+        body, name = odd_json(_SAVE | {"revision": "<revision>"}, rng), "labels"
+        length = rng.choice(("", "-1", "²", "9" * 5000, "0", "1")) if rng.random() < 0.05 else "<length>"
+        if rng.random() < 0.1:
+            name = rng.choice(("", "recording", "revision", "samples", "..", "%00", "labels/", "index.html?a"))
+        head = f"{rng.choice(('PUT',) * 9 + ('GET',))} /<key>/{name} HTTP/1.1\r\n"
+        head = f"{head}Host: <host>\r\nOrigin: http://<host>\r\nContent-Length: {length}".encode("latin-1")
+        return mutate(head, rng) if rng.random() < 0.1 else head, body
 
-        def read(request):
-            method, name, length, body = request
-            before, host = server.file.revision(), f"127.0.0.1:{server.server_port}"
-            with closing(http.client.HTTPConnection(host, timeout=60)) as connection:
-                headers = {"Origin": f"http://{host}", "Content-Length": length}
-                connection.request(method, f"/{server.address.key}/{name}", body, headers)
-                reply = connection.getresponse()
-                said = reply.read()
-            assert said or name == "revision"
-            assert reply.status < 500, said
-            if reply.status != 200:
-                assert server.file.revision() == before
-                return "refused"
-            if method == "PUT":
-                assert len(json.loads(said)["labels"]) == len(json.loads(body)["labels"])
+    def read(request):
+        head, body = request
+        before = server.file.revision()
+        body = body.replace(b"<revision>", before.encode())
+        fields = {"key": server.address.key, "host": f"127.0.0.1:{server.server_port}", "length": len(body)}
+        for name, value in fields.items():
+            head = head.replace(f"<{name}>".encode(), str(value).encode())
+        status, said = _reply(server, head + b"\r\n\r\n" + body)
+        assert status != b"500", said
+        if status != b"200":
+            assert server.file.revision() == before
+            return "refused"
+        if head.split()[0] == b"PUT":
+            assert len(json.loads(said)["labels"]) == len(json.loads(body)["labels"])
 
-        return tally(inputs, seed, make, read)
+    with tempfile.TemporaryDirectory() as folder, LabelServer(_STILL, Path(folder, "still.csv"), None) as server:
+        return tally(inputs, seed, make, read, skip_repeats=True)

@@ -3,15 +3,17 @@
 import io
 import math
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from companion.errors import CompanionError
 from companion.field.diary import table as diary_table
 from companion.recordings import labels, store, wall_time
 from companion.recordings.formats import dates, own, sensor_columns
-from companion.recordings.read import read_recordings
+from companion.recordings.read import iter_recordings, read_recording
 from companion.recordings.recording import Recording
 from rigs.fuzzers.damage import ODD_CELLS, mutate, odd_table, tally
 
@@ -69,16 +71,16 @@ def recording_files(inputs, seed=0):
     def read(file):
         name, data, again = file
         (path := Path(folder, name)).write_bytes(data)
-        for recording in read_recordings(path):
+        for recording in list(iter_recordings(path)):
             assert np.all(np.diff(recording.times_s()) > 0)
             assert all(np.all(np.diff(each.times_s) > 0) for each in recording.readings.values())
             wall_time.date_and_time(recording, recording.duration_s)
             if again:
                 path.write_bytes(b"".join(store.csv_pieces(recording)))
-                assert np.array_equal(read_recordings(path)[0].accel_mg, recording.accel_mg)
+                assert np.array_equal(read_recording(path).accel_mg, recording.accel_mg)
 
     with tempfile.TemporaryDirectory() as folder:
-        return tally(inputs, seed, make, read)
+        return tally(inputs, seed, make, read, skip_repeats=True)
 
 
 def recording_cells(inputs, seed=0):
@@ -118,21 +120,27 @@ def label_rows(inputs, seed=0):
 
 
 def label_files(inputs, seed=0):
-    """What is read can be written back, and then has the same number of labels."""
+    """What is read can be written back, and then has the same labels and comments."""
+
+    def counted(recording, unknown):
+        return [*map(len, (recording.looks, *labels.spans_by_kind(recording).values(), unknown.comments))]
+
+    @cache
+    def read_again(written):
+        try:
+            return counted(again := Recording("", _STILL.accel_mg), labels.read_labels(again, path))
+        except CompanionError as error:
+            raise AssertionError(f"It cannot read what it wrote: {written!r}") from error
 
     def read(data):
         path.write_bytes(data)
-        first, again = Recording("", _STILL.accel_mg), Recording("", _STILL.accel_mg)
-        labels.write_labels(first, path, labels.read_labels(first, path))
-        try:
-            labels.read_labels(again, path)
-        except Exception as error:
-            raise AssertionError("It cannot read what it wrote.") from error
-        assert all(len(getattr(first, kind)) == len(getattr(again, kind)) for kind in ("looks", "gestures", "contexts"))
+        unknown = labels.read_labels(first := Recording("", _STILL.accel_mg), path)
+        labels.write_labels(first, path, unknown)
+        assert counted(first, unknown) == read_again(path.read_bytes())
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "odd.labels.csv")
-        return tally(inputs, seed, lambda rng: odd_table(_LABELS, rng), read)
+        return tally(inputs, seed, lambda rng: odd_table(_LABELS, rng), read, skip_repeats=True)
 
 
 def diary_tables(inputs, seed=0):
@@ -142,4 +150,4 @@ def diary_tables(inputs, seed=0):
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "diary.csv")
-        return tally(inputs, seed, lambda rng: odd_table(_DIARY, rng), read)
+        return tally(inputs, seed, lambda rng: odd_table(_DIARY, rng), read, skip_repeats=True)
