@@ -92,7 +92,10 @@ def _score(recording: Recording, wakes: Wakes, looks: Iterable[Look], within: Wa
     wakes = np.asarray(wakes, dtype=np.float64).reshape(-1, 2)
     lit = _union(wakes)
     runs = _spans((start_s, start_s + (run.stop - run.start) / RATE_HZ) for run, start_s in recording.runs())
-    outcomes = [_judge(look, wakes, lit, runs) for look in looks if look.scored]
+    scored = [look for look in looks if look.scored]
+    wakes_s, dark_s = wakes[:, 0].tolist(), lit[np.searchsorted(lit[:, 0], wakes[:, 0], "right") - 1, 1].tolist()
+    run_ends_s = runs[np.searchsorted(runs[1:, 0], [look.in_view_s for look in scored], "right"), 1].tolist()
+    outcomes = [_judge(look, wakes_s, dark_s, end_s) for look, end_s in zip(scored, run_ends_s, strict=True)]
     watched = runs if recording.all_looks_labelled else runs[:0]
     if within is not _ALWAYS:
         watched = _overlap(watched, within)
@@ -218,17 +221,14 @@ def _asked_until_s(look: Look) -> float:
     return max(look.until_s, look.in_view_s + CATCH_WITHIN_S + _SLACK_S)
 
 
-def _judge(look: Look, wakes: Wakes, lit: Wakes, runs: Wakes) -> Outcome:
-    run_end_s = float(runs[np.searchsorted(runs[1:, 0], look.in_view_s, side="right"), 1])
+def _judge(look: Look, wakes_s: list[float], dark_s: list[float], run_end_s: float) -> Outcome:
+    """`dark_s` says when the screen next went dark after each wake."""
     until_s = min(look.until_s, run_end_s)
     held_until_s = min(until_s, look.in_view_s + HOLD_CHECKED_S)
-    window = look.in_view_s + np.array([-1, 1]) * (CATCH_WITHIN_S + 1e-6)
-    first, last = np.searchsorted(wakes[:, 0], window)
+    first, last = (bisect_left(wakes_s, look.in_view_s + side * (CATCH_WITHIN_S + 1e-6)) for side in (-1, 1))
     cut_short = False
-    for on_s in wakes[first:last, 0].tolist():
-        off_s = float(lit[np.searchsorted(lit[:, 0], on_s, side="right") - 1, 1])
-        went_out_early = bool(look.in_view_s < off_s < min(until_s, on_s + TIMEOUT_S) - _SLACK_S)
-        cut_short |= went_out_early
+    for on_s, off_s in zip(wakes_s[first:last], dark_s[first:last], strict=True):
+        cut_short |= bool(look.in_view_s < off_s < min(until_s, on_s + TIMEOUT_S) - _SLACK_S)
         if off_s >= held_until_s - _SLACK_S:
             end_seen_lit = off_s >= until_s - _SLACK_S and run_end_s - until_s > PROMPT_SLEEP_S
             return Outcome(look, on_s - look.in_view_s, off_s - look.until_s if end_seen_lit else None, cut_short)

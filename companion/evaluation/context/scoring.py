@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.evaluation.mistakes import Mistake
-from companion.parts.context.follow import Timeline
+from companion.parts.context.follow import Choices, Timeline
 from companion.parts.context.names import ACTIVE, UNKNOWN, labelled_spans
 from companion.recordings.recording import Recording, Span
 from shared_spec.frame import RATE_HZ
@@ -80,8 +80,8 @@ def score(recording: Recording, timeline: Timeline, settle_s: float = SETTLE_S, 
     """
     result, before = Score(), None
     starts_s = np.array([start_s for _, start_s in recording.run_starts])
-    for span, ticks_s in _scored_times(recording, timeline, settle_s, short_spans):
-        for choice, count in zip(*np.unique(timeline.at(ticks_s), return_counts=True), strict=True):
+    for span, _, choices in _scored_times(recording, timeline, settle_s, short_spans):
+        for choice, count in zip(*np.unique(choices, return_counts=True), strict=True):
             result.seconds[span.name, timeline.names[choice]] += int(count)
         if (
             before
@@ -89,10 +89,10 @@ def score(recording: Recording, timeline: Timeline, settle_s: float = SETTLE_S, 
             and span.name in timeline.names
             and span.to_s - span.from_s > settle_s
             and span.from_s - before.to_s <= _LONGEST_PAUSE_S
-            and not np.any((starts_s > before.to_s - _TICK_S) & (starts_s < span.from_s + _TICK_S))
+            and starts_s.searchsorted(before.to_s - _TICK_S, "right") >= starts_s.searchsorted(span.from_s + _TICK_S)
         ):
-            during = (timeline.times_s > span.from_s) & (timeline.times_s <= span.to_s)
-            shown_s = timeline.times_s[during & (timeline.choices == timeline.names.index(span.name))]
+            during = slice(*timeline.times_s.searchsorted([span.from_s, span.to_s], "right"))
+            shown_s = timeline.times_s[during][timeline.choices[during] == timeline.names.index(span.name)]
             result.delays_s.append(float(shown_s[0] - span.from_s) if len(shown_s) else float("inf"))
         before = span
     return result
@@ -100,8 +100,7 @@ def score(recording: Recording, timeline: Timeline, settle_s: float = SETTLE_S, 
 
 def wrong_stretches(recording: Recording, timeline: Timeline, settle_s: float) -> Iterator[Mistake]:
     """The seconds that `score` counts as wrong, joined where one name shows without a break."""
-    for span, ticks_s in _scored_times(recording, timeline, settle_s):
-        choices = timeline.at(ticks_s)
+    for span, ticks_s, choices in _scored_times(recording, timeline, settle_s):
         breaks = (np.diff(choices) != 0) | (np.diff(ticks_s) > 1.5 * _TICK_S)
         for first, end in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(ticks_s)]):
             if first < end and (shown := timeline.names[choices[first]]) != span.name:
@@ -113,13 +112,15 @@ def wrong_stretches(recording: Recording, timeline: Timeline, settle_s: float) -
 
 def _scored_times(
     recording: Recording, timeline: Timeline, settle_s: float, short_spans: bool = False
-) -> Iterator[tuple[Span, NDArray[np.float64]]]:
+) -> Iterator[tuple[Span, NDArray[np.float64], Choices]]:
+    """Each span, the seconds of it that are scored, and the choice at each."""
     starts_s = np.array([start_s for _, start_s in recording.run_starts])
     ends_s = starts_s + np.diff([*(index for index, _ in recording.run_starts), len(recording.accel_mg)]) / RATE_HZ
     for span in sorted(labelled_spans(recording, timeline.names), key=lambda span: span.from_s):
         unscored_s = min(settle_s, (span.to_s - span.from_s) / 2) if short_spans else settle_s
         ticks_s = np.arange(span.from_s + unscored_s, span.to_s, _TICK_S)
-        yield span, ticks_s[ticks_s < ends_s[np.searchsorted(starts_s, ticks_s, "right") - 1]]
+        ticks_s = ticks_s[ticks_s < ends_s[np.searchsorted(starts_s, ticks_s, "right") - 1]]
+        yield span, ticks_s, timeline.at(ticks_s)
 
 
 def score_rows(table: bytes, rows: "Rows") -> Score:

@@ -1,12 +1,15 @@
 """Compares a personal model with the one that it would replace, on recordings left out of its training."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from companion.errors import CompanionError
+from companion.evaluation.answers import counted
 from companion.evaluation.dismissals import still_woken
 from companion.evaluation.scoring import CATCH_WITHIN_S, Score, score
 from companion.models import Verdict
@@ -45,21 +48,23 @@ def train_and_compare(
     recordings: Sequence[Recording], old_table: bytes, seed: int
 ) -> tuple[bytes, Verdict, dict[str, Any]]:
     """A table trained on everything, the verdict on one trained without what was left out, and the counts behind it."""
-    personal = train_personal(recordings, seed)
-    table = personal.model.to_table()
-    old_on_all, new_on_all = tally(recordings, old_table), tally(recordings, table)
-    training, left_out = leave_out(recordings)
-    try:
-        trial = train_personal(training, seed).model.to_table() if left_out else table
-    except CompanionError:  # all that there is to learn was left out
-        trial, left_out = table, []
-    old, new = tally(left_out, old_table), tally(left_out, trial)
+    with ThreadPoolExecutor() as pool:  # the kernels release the interpreter's lock
+        trial = pool.submit(_on_left_out, recordings, old_table, seed)
+        personal = train_personal(recordings, seed)
+        table = personal.model.to_table()
+        old_on_all, new_on_all = pool.map(partial(tally, recordings), (old_table, table))
+    compared = trial.result()
+    old, new = compared or (Tally(0, 0, 0), Tally(0, 0, 0))
 
-    sentences = [_compared(old, new) if left_out else _NOT_COMPARED]
+    sentences = [_compared(old, new) if compared else _NOT_COMPARED]
     sentences.append(
-        f"Trained on all of the recordings, it wakes unasked {new_on_all.unasked_wakes} times in them, where the old"
-        f" one wakes {old_on_all.unasked_wakes} times"
-        + (f", and catches {new_on_all.caught} of their {new_on_all.looks} looks." if new_on_all.looks else ".")
+        f"Trained on all of the recordings, it wakes unasked {counted(new_on_all.unasked_wakes, 'time')} in them, where"
+        f" the old one wakes {counted(old_on_all.unasked_wakes, 'time')}"
+        + (
+            f", and catches {new_on_all.caught} of their {counted(looks, 'look')}."
+            if (looks := new_on_all.looks)
+            else "."
+        )
     )
     if personal.unused_looks:
         count = sum(personal.unused_looks.values())
@@ -105,6 +110,18 @@ def train_and_compare(
     )
 
 
+def _on_left_out(recordings: Sequence[Recording], old_table: bytes, seed: int) -> tuple[Tally, Tally] | None:
+    """The old model's, and that of one trained on the rest."""
+    training, left_out = leave_out(recordings)
+    if not left_out:
+        return None
+    try:
+        trial = train_personal(training, seed).model.to_table()
+    except CompanionError:  # all that there is to learn was left out
+        return None
+    return tally(left_out, old_table), tally(left_out, trial)
+
+
 def _leaves_wakes(old: Tally, new: Tally) -> bool:
     """Training removes nearly all the wakes of one movement."""
     return new.unasked_wakes > max(_MOST_WAKES_LEFT_UNCHECKED * old.unasked_wakes, _CHANCE_WAKES)
@@ -113,12 +130,12 @@ def _leaves_wakes(old: Tally, new: Tally) -> bool:
 def _compared(old: Tally, new: Tally) -> str:
     if not new.looks:
         return (
-            f"On motion left out of training, the new model wakes {new.unasked_wakes} times, and the old one"
-            f" {old.unasked_wakes} times."
+            f"On motion left out of training, the new model wakes {counted(new.unasked_wakes, 'time')}, and the old"
+            f" one {counted(old.unasked_wakes, 'time')}."
         )
     return (
-        f"On recordings left out of training, the new model catches {new.caught} of {new.looks} looks with "
-        f"{new.unasked_wakes} unasked wakes; the old one catches {old.caught} with {old.unasked_wakes}."
+        f"On recordings left out of training, the new model catches {new.caught} of {counted(new.looks, 'look')} with "
+        f"{counted(new.unasked_wakes, 'unasked wake')}; the old one catches {old.caught} with {old.unasked_wakes}."
     )
 
 
