@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from companion.evaluation.peers import PEERS
-from companion.evaluation.scoring import Outcome, Score, scenario_of, score
+from companion.evaluation.scoring import Outcome, Score, scenarios_at, score
 from companion.files import refuse_overwrite
 from companion.link import connect
 from companion.recordings import guide
@@ -145,7 +145,7 @@ def _verdict(outcome: Outcome) -> Text:
 
 def _scene(screen: Text, motion: Recording, now_s: float) -> Table:
     looking = any(look.in_view_s <= now_s < look.until_s for look in motion.looks)
-    doing = scenario_of(motion, Look(now_s, now_s))
+    [doing] = scenarios_at(motion, [now_s])
     caption = Text.assemble(
         (f"{now_s:.0f} s, played at {_SHOW_SPEED} times speed\n\n", "dim"),
         f"Scenario: {doing}\n\n",
