@@ -3,6 +3,7 @@
 import json
 import secrets
 import warnings
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -54,6 +55,7 @@ class LabelServer(ThreadingHTTPServer):
                 f"Labels cannot be saved inside {on_disk(path)}. Import it first, and label the result."
             )
         self.recording, self.decisions = recording, decisions
+        self.shows = f"{zlib.crc32(repr(decisions).encode()):08x}"  # tells a page left open that it is out of date
         self.file = LabelFile(recording, labels.labels_path(path))
         self.address = Address(recording, self.file.path)
         super().__init__(("127.0.0.1", port or self.address.port), _Handler, bind_and_activate=False)
@@ -86,6 +88,7 @@ class LabelServer(ThreadingHTTPServer):
             "clock": list(_clock(recording)),
             "identity": self.address.identity,
             "labels_file": self.file.path.name,
+            "shows": self.shows,
             "blind": self.decisions is None,
             "decisions": {title: [asdict(span) for span in spans] for title, spans in decisions.items()},
             "questions": questions(recording, decisions),
@@ -154,7 +157,7 @@ class _Handler(BaseHTTPRequestHandler):
         if name == "labels":
             return "application/json", json.dumps(self.server.file.read()).encode()
         if name == "revision":
-            return "text/plain", self.server.file.revision().encode()
+            return "application/json", json.dumps([self.server.file.revision(), self.server.shows]).encode()
         if name == "samples":
             return "application/octet-stream", self.server.recording.accel_mg.tobytes()
         if file := next((file for file in _PAGE.iterdir() if file.name == name), None):

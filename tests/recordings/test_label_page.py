@@ -280,7 +280,9 @@ def test_blind_mode_shows_no_decision(it):
     expect(it.page.locator("#review")).to_be_hidden()
     it.page.uncheck("#blind")
     it.stop()
-    it.serve(lanes=None)
-    it.open()
+    it.point("look", 20)
+    it.press("l")
+    it.serve(lanes=None)  # and the page is left open
     expect(it.page.locator("#blind")).to_be_disabled()
     expect(it.page.locator("#review")).to_be_hidden()
+    assert len(it.saved().looks) == 2

@@ -22,7 +22,7 @@ const [recording, samples, file] = await Promise.all(asked).catch((error) => {
 const motion = new Motion(new Int16Array(samples), recording.run_starts, recording.rate_hz);
 const wallClock = new WallClock(recording.clock, recording.duration_s);
 const view = new View(recording.duration_s, recording.rate_hz);
-const saver = new Saver(file, motion, recording.identity, {
+const saver = new Saver(file, motion, recording, {
   onChange: () => showStatus(saver, recording.labels_file),
   onNews: (words) => perform(() => words),
   isBusy: () => pointer.drag || isTyping(),

@@ -7,7 +7,7 @@ const CONFLICT = 409;
 
 class Unanswered extends Error {}
 
-// The server's answer as "json", "text" or "arrayBuffer"; null if the file has changed since the page read it.
+// The server's answer as "json" or "arrayBuffer"; null if the file has changed since the page read it.
 export async function ask(name, form, options) {
   let reason = "“companion label” has stopped. Run it again on this file, and your changes will be saved.";
   try {
@@ -35,8 +35,8 @@ function merge(base, mine, theirs) {
 
 // Until a change is saved, the browser also keeps it as a draft, which outlasts the tab.
 export class Saver {
-  constructor(file, motion, identity, { onChange, onNews, isBusy }) {
-    Object.assign(this, { onChange, onNews, isBusy, draftKey: `draft ${identity}`, problem: "", saves: 0 });
+  constructor(file, motion, { identity, shows }, { onChange, onNews, isBusy }) {
+    Object.assign(this, { shows, onChange, onNews, isBusy, draftKey: `draft ${identity}`, problem: "", saves: 0 });
     this.setSaved(file);
     this.labels = new Labels(this.saved, motion, () => (this.keepDraft(), this.sync()));
   }
@@ -74,7 +74,7 @@ export class Saver {
     if (this.syncing) return;
     this.syncing = true;
     try {
-      if (!this.unsaved && !this.isBusy() && (await ask("revision", "text")) !== this.revision) await this.catchUp();
+      if (!this.unsaved && !this.isBusy()) await this.look();
       while (this.unsaved) await this.save();
       this.problem = "";
     } catch (error) {
@@ -84,6 +84,13 @@ export class Saver {
       this.syncing = false;
       this.onChange();
     }
+  }
+
+  // A server that was started again may be blind, or have another model, and the old decisions must then go.
+  async look() {
+    const [revision, shows] = await ask("revision", "json");
+    if (revision !== this.revision) await this.catchUp();
+    if (shows !== this.shows && !this.unsaved) location.reload();
   }
 
   async save() {
