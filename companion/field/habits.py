@@ -8,10 +8,29 @@ from companion.field.journal_entries import Moment
 from companion.recordings.recording import Look, Recording
 from companion.training.behaviour.evidence import Noted
 from shared_spec.frame import RATE_HZ
-from shared_spec.journal_file import MISSED, READ
+from shared_spec.journal_file import CONFIRMED, DROPPED, MISSED, READ, WRONG
 
 _MOST_BIAS_POINTS = 300  # further than the settings and a context reach: quiet hours, or a program that wants it dark
 _OUT_OF_ORDER_WAKES = 3  # a wrong wake is filed when it is marked, with the counts that it had when it happened
+_MOMENT_S = 6  # a moment is shorter, and the next starts later
+# By a moment's kind and whether it is labelled as a look. A confirmed look tells of nothing but its counts.
+_CORRECTED: dict[tuple[int, bool | None], int] = {
+    (WRONG, True): CONFIRMED,
+    (DROPPED, True): CONFIRMED,
+    (MISSED, False): CONFIRMED,
+    (CONFIRMED, False): WRONG,
+}
+
+
+def as_labelled(journal: Iterable[Moment], filed: Iterable[Recording]) -> Iterator[Moment]:
+    """The wearer's corrections to the labels of the `filed` journals overrule what the watch took a moment for."""
+    looked = {
+        each.accel_mg[run].tobytes(): any(0 <= look.in_view_s - start_s < _MOMENT_S for look in each.looks)
+        for each in filed
+        for run, start_s in each.runs()
+    }
+    for moment in journal:
+        yield replace(moment, kind=_CORRECTED.get((moment.kind, looked.get(moment.motion.tobytes())), moment.kind))
 
 
 def noted(journal: Iterable[Moment]) -> Iterator[Noted]:

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from companion.evaluation.answers import counted
 from companion.field.journal_entries import Moment, split_entries
 from companion.models import load_model
 from companion.recordings import wall_time
@@ -38,7 +39,7 @@ def read_journal(data: bytes, name: str = "") -> Recording:
     """Raises ValueError for a later format. A damaged moment is left out, as is a press that shows no look."""
     entries, damaged_bytes = split_entries(data)
     if damaged := -(-damaged_bytes // ENTRY_BYTES):
-        warnings.warn(f"{name} has {damaged} damaged moment{'s' * (damaged > 1)}, left out.", stacklevel=2)
+        warnings.warn(f"{name} has {counted(damaged, 'damaged moment')}, left out.", stacklevel=2)
     recording = Recording(name, np.empty((0, 3), np.int16), run_starts=[])
     kept: list[Moment] = []
     kept_samples = 0
@@ -83,7 +84,7 @@ def moments(journal: Recording) -> Iterator[Recording]:
         pieces = [lead, motion]
         if not looks and len(motion) < _ENTRY_ROWS and _follows_a_held_wake(np.concatenate(pieces)):
             continue
-        if any(span.name == WRONG_WAKE for span in kinds):
+        if not looks and any(span.name == WRONG_WAKE for span in kinds):
             # Done again and again, as sips are, or the trees would learn to refuse it only after so calm a lead.
             back = np.linspace(motion[-1], lead[-_PAUSE_SAMPLES], RATE_HZ).astype(np.int16)
             pieces += [back, lead[-_PAUSE_SAMPLES:], motion] * _REPEATS

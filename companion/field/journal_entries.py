@@ -111,11 +111,14 @@ def read_moments(data: bytes) -> list[Moment]:
 
 
 def kept_moments(wearer_folder: Path) -> list[Moment]:
-    """Every moment that `sync` has filed for a wearer, in the order of filing, and with those that show no look."""
-    moments = []
-    for original in sorted(wearer_folder.glob("originals/*.bin"), key=lambda path: path.stat().st_mtime_ns):
+    """Every moment that `sync` has filed for a wearer, oldest file first, and with those that show no look."""
+    files = []
+    for original in wearer_folder.glob("originals/*.bin"):
         data = original.read_bytes()
         if not data.startswith(b"WW"):  # the other files there start with a mark
             with suppress(ValueError):
-                moments += read_moments(data)
-    return moments
+                moments = read_moments(data)
+                # A copy of the folder has other times of filing, so those serve only where the clock was unset.
+                times_s = (moment.at.timestamp() for moment in moments if moment.at)
+                files.append((max(times_s, default=original.stat().st_mtime), moments))
+    return [moment for _, moments in sorted(files, key=lambda each: each[0]) for moment in moments]

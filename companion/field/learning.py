@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from companion.errors import CompanionError
 from companion.field.archive import Archive
-from companion.field.habits import noted
+from companion.field.habits import as_labelled, noted
 from companion.field.journal import moments
 from companion.field.journal_entries import kept_moments
 from companion.field.learnt import upload_learnt
@@ -44,7 +44,7 @@ def improve(watch: RemoteWatch, archive: Archive) -> Iterator[Lesson]:
         found = read_recordings(folder) if archive.has_recordings() else []
         logs = [each for each in found if not is_journal(each)]
         everything = [piece for each in found for piece in (moments(each) if is_journal(each) else [each])]
-        evidence = list(noted(kept_moments(folder)))
+        evidence = list(noted(as_labelled(kept_moments(folder), filter(is_journal, found))))
     for learner, uses_journal in LEARNERS if found else []:
         yield from _learn_if_due(watch, archive, learner, everything if uses_journal else logs)
     # Last, since it asks what the new glance model still misses.

@@ -1,14 +1,18 @@
 import json
+import struct
 from dataclasses import replace
 
 import numpy as np
 
-from companion.field.habits import noted
-from companion.field.journal_entries import Moment
+from companion.field.habits import as_labelled, noted
+from companion.field.journal import read_journal
+from companion.field.journal_entries import Moment, kept_moments, read_moments
 from companion.link import connect
+from companion.recordings.from_watch import STAMP
+from companion.recordings.recording import Look
 from companion.virtual.wearer import Wearer
-from rigs.field_logs import press_during
-from shared_spec.journal_file import DROPPED, WRONG
+from rigs.field_logs import pack_entry, press_during
+from shared_spec.journal_file import CONFIRMED, DROPPED, MISSED, WRONG
 
 
 def read_on(virtual, wearer, times):
@@ -44,6 +48,29 @@ def test_sync_lengthens_the_time_out_for_long_reads_until_that_is_undone(virtual
     assert "It leaves walking as you put it back" in run("sync") and fitted("--resume") == []
     with connect(virtual.port) as watch:
         assert watch.status()["faults"] == {}
+
+
+def test_a_corrected_label_overrules_what_the_watch_noted():
+    looks = [Wearer(seed).look("desk", 3) for seed in range(3)]
+    motions = [np.pad(motion, ((126, 0), (0, 0)), "edge")[round(25 * look.in_view_s) + 40 :] for motion, look in looks]
+    data = b"".join(map(pack_entry, (WRONG, MISSED, WRONG), (motion[:126] for motion in motions)))
+    filed = read_journal(data)
+
+    def kinds():
+        return [each.kind for each in as_labelled(read_moments(data), [filed])]
+
+    assert kinds() == [WRONG, MISSED, WRONG]
+    filed.looks = [Look(3.4, 5)]
+    assert kinds() == [CONFIRMED, CONFIRMED, WRONG]
+
+
+def test_moments_keep_their_order_in_a_copy_of_the_folder(tmp_path):
+    (tmp_path / "originals").mkdir()
+    for day in 2, 0, 1:
+        stamp = struct.pack(STAMP, 30_000_000 + 1440 * day, 0, 0)
+        (tmp_path / f"originals/{-day}.bin").write_bytes(pack_entry(WRONG, np.zeros((126, 3)), tail=stamp))
+    times = [each.at for each in kept_moments(tmp_path)]
+    assert times == sorted(times) and len(times) == 3
 
 
 def test_counts_since_start_up_become_counts_since_the_last_moment():
