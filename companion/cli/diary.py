@@ -23,15 +23,14 @@ def diary(
     as_json: Json = False,
 ) -> None:
     """Draw the watch's diary: wear time, contexts, steps, looks, and the battery's drain beside our estimate."""
+    from companion.field.archive import is_folder_of
     from companion.field.diary.summary import find_diaries, summarise
-    from companion.files import file_name
 
     check_board(board)
     tables = find_diaries(path)
     if person is not None:
         wearers = ", ".join(sorted({table.resolve().parent.name for table in tables}))
-        wanted = file_name(person.strip())
-        if not (tables := [table for table in tables if table.resolve().parent.name in (wanted, f"_{wanted}")]):
+        if not (tables := [table for table in tables if is_folder_of(person.strip(), table.resolve().parent)]):
             raise CompanionError(f"{path} holds no diary of {person!r}. Choose from: {wearers}.")
     if report and len(tables) > 1:
         raise CompanionError(

@@ -47,7 +47,8 @@ def sync(
         raise CompanionError(f"{folder} is a file. Name a folder for the watch's data.")
 
     def visit(watch: RemoteWatch) -> None:
-        result = sync_once(watch, folder, person.strip(), train, tell if as_json else typer.echo, tell)
+        say = tell if as_json else typer.echo
+        result = sync_once(watch, folder, person.strip(), train, say, tell, lambda question: ask(question, yes))
         if as_json:
             print_json(result)
         elif not (result["files"] or result["diaries"]) and not any(each["uploaded"] for each in result["models"]):
@@ -77,4 +78,4 @@ def _forget(folder: Path, person: str, yes: bool, as_json: bool) -> None:
         print_json({"person": person, "deleted": list(map(str, traces.folders + traces.unclaimed))})
     else:
         typer.echo(f"{folder} holds nothing of {person} now.")
-    tell("The next `companion sync` takes their name, and what it learnt from them, off each watch that they wore.")
+    tell("The next sync takes their name, their files and what it learnt from them off each watch that they wore.")

@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,12 +21,19 @@ from companion.recordings.recording import Recording
 from shared_spec import log_file
 
 VERSION = 1
+WATCH_ID = re.compile(r"[0-9a-f]{12,}")
+
+_STATE = "sync.json"
 
 
 class Archive:
     def __init__(self, folder: Path, watch_id: str) -> None:
+        """A `folder` within this watch's own stands for the sync folder around it, so that the data stays in one."""
         self.folder = folder / file_name(watch_id)
-        self._state_path = self.folder / "sync.json"
+        if not self.folder.exists():
+            around = (each for each in self.folder.resolve().parents if each.name == self.folder.name)
+            self.folder = next((each for each in around if each.is_dir()), self.folder)
+        self._state_path = self.folder / _STATE
         self.wearer = ""
         self.trained_on: dict[str, float] = {}  # by WEARER/PART
         self.forgotten: list[int] = []  # marks of the names that the watch has yet to forget
@@ -53,8 +61,17 @@ class Archive:
             self.save_state()
 
     def wearer_folder(self, wearer: str) -> Path:
-        name = file_name(wearer or "unnamed")
-        return self.folder / (f"_{name}" if name.lower() in ("originals", "sync.json") else name)
+        own = self.folder / folder_name(wearer)
+        return own if own.is_dir() else next(iter(self.folders_of(wearer)), own)
+
+    def folders_of(self, wearer: str) -> list[Path]:
+        """Ana and ana are one wearer, whom release 0.1.0 may have given a folder for each spelling."""
+        return sorted(path for path in self.folder.glob("*/") if is_folder_of(wearer, path))
+
+    def spelling_of(self, person: str) -> str:
+        """As in their earlier recordings, which must not pass for another person's."""
+        filed = self.wearer_folder(person).name
+        return filed if filed.casefold() == person.casefold() else person
 
     def has_recordings(self) -> bool:
         """Of the present wearer."""
@@ -113,6 +130,26 @@ class Archive:
                 if kind == log_file.SEQUENCE and (person := json.loads(line)["person"]):
                     return self.wearer_folder(person)
         return None
+
+
+def folder_name(wearer: str) -> str:
+    name = file_name(wearer or "unnamed")
+    return f"_{name}" if name.lower() in ("originals", _STATE) else name
+
+
+def is_folder_of(wearer: str, folder: Path) -> bool:
+    return file_name(folder.name).casefold() == folder_name(wearer).casefold()
+
+
+def sync_folder_of(wearers_file: Path) -> Path | None:
+    """That which was given to `sync`, for a file in a wearer's folder."""
+    folders = wearers_file.parents if len(wearers_file.parents) > 2 else wearers_file.resolve().parents
+    return folders[2] if len(folders) > 2 and WATCH_ID.fullmatch(folders[1].name) else None
+
+
+def command_on(name: str, folder: Path | None) -> str:
+    """`sync` or `diary`, to paste. Without its folder, `sync` would start another."""
+    return shlex.join(["companion", name, *([] if folder in (None, Path("synced")) else [str(folder)])])
 
 
 def _stem(recording: Recording, stem: str) -> str:

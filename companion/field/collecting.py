@@ -32,7 +32,7 @@ def collect(
 ) -> Iterator[Fetched]:
     """Each file goes to whoever wore the watch when it was made. `person` wore it where the watch does not know."""
     wearers, fetcher = Wearers.read(watch), _Fetcher(watch, archive, on_fetch)
-    person = wearers.spelling_of(person)
+    person = wearers.spelling_of(archive.spelling_of(person))
     owner = wearers.person if wearers.handed_to else person or wearers.person or archive.wearer
     if person and person != owner:
         warnings.warn(f"The watch was handed to {owner or 'someone'}, so the journal since is theirs.", stacklevel=2)

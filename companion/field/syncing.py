@@ -9,8 +9,9 @@ from time import sleep
 from typing import Any
 
 from companion.errors import CompanionError
-from companion.field.archive import Archive
-from companion.field.collecting import collect
+from companion.evaluation.answers import counted
+from companion.field.archive import Archive, command_on
+from companion.field.collecting import Fetched, collect
 from companion.field.diary.fetching import Filed
 from companion.field.forgetting import finish_forgetting
 from companion.field.learnt import welcome_back
@@ -19,34 +20,39 @@ from companion.link import LinkLost, RemoteWatch
 from companion.recordings.labels import WRONG_WAKE
 
 _RETRY_S = 1.0  # shorter than a periodic window
+_SLOW_BYTES = 2000
 
 Say = Callable[[str], None]
 
 
-def sync_once(watch: RemoteWatch, folder: Path, person: str, train: bool, say: Say, tell: Say) -> dict[str, Any]:
+def sync_once(
+    watch: RemoteWatch,
+    folder: Path,
+    person: str,
+    train: bool,
+    say: Say,
+    tell: Say,
+    confirm: Callable[[str], bool] = lambda _: False,
+) -> dict[str, Any]:
     """Returns the line of `sync --json`. Results go to `say` as they come, and progress to `tell`."""
     archive = Archive(folder, watch.info.id)
     archive.sort_originals()
-    finish_forgetting(watch, archive)
+    finish_forgetting(watch, archive, person, confirm)
     files: list[dict[str, Any]] = []
     diaries: list[dict[str, Any]] = []
 
     def on_fetch(name: str, size_bytes: int) -> None:
-        tell(f"Fetching {name}, {size_bytes / 1000:.0f} kB.")
+        if size_bytes >= _SLOW_BYTES:
+            tell(f"Fetching {name}, {size_bytes / 1000:.0f} kB.")
 
     def on_diary(filed: Filed) -> None:
+        draw = command_on("diary", folder)
         diaries.append({"file": str(filed.path), "minutes": filed.minutes})
-        say(f"Added {filed.minutes:,} minute{'s' * (filed.minutes != 1)} to {filed.path}. `companion diary` draws it.")
+        say(f"Added {counted(filed.minutes, 'minute')} to {filed.path}. `{draw}` draws it.")
 
     for fetched in collect(watch, archive, person, on_fetch, on_diary):
-        looks, recorded_s = len(fetched.recording.looks), fetched.recording.recorded_s
-        files.append({"file": str(fetched.path), "kind": fetched.kind, "recorded_s": recorded_s, "looks": looks})
-        files[-1]["wrong_wakes"] = wrong = sum(span.name == WRONG_WAKE for span in fetched.recording.scenarios)
-        marked = f", {wrong} wrong wake{'s' * (wrong != 1)}" * bool(wrong)
-        files[-1]["gestures"] = gestures = len(fetched.recording.gestures)
-        marked += f", {gestures} gesture{'s' * (gestures != 1)}" * bool(gestures)
-        inferred = "inferred " * (fetched.kind == "journal")
-        say(f"Saved {fetched.path}: {recorded_s:.0f} s, {looks} {inferred}look{'s' * (looks != 1)}{marked}.")
+        files.append(_describe(fetched))
+        say(_in_words(files[-1]))
     lessons, wearers = [], Wearers.read(watch)
     train = train and not (wearers.handed_to and wearers.person != archive.wearer)  # someone else's plan goes on
     if train:
@@ -60,6 +66,24 @@ def sync_once(watch: RemoteWatch, folder: Path, person: str, train: bool, say: S
             lessons.append(asdict(lesson))
             say(f"{'Uploaded a new' if lesson.uploaded else 'Kept the'} {lesson.part} model. {lesson.outcome}")
     return {"watch": watch.info.id, "wearer": archive.wearer, "files": files, "models": lessons, "diaries": diaries}
+
+
+def _describe(fetched: Fetched) -> dict[str, Any]:
+    recording = fetched.recording
+    return {
+        "file": str(fetched.path),
+        "kind": fetched.kind,
+        "recorded_s": recording.recorded_s,
+        "looks": len(recording.looks),
+        "wrong_wakes": sum(span.name == WRONG_WAKE for span in recording.scenarios),
+        "gestures": len(recording.gestures),
+    }
+
+
+def _in_words(file: dict[str, Any]) -> str:
+    looks = counted(file["looks"], "inferred look" if file["kind"] == "journal" else "look")
+    others = [counted(file[key], key[:-1].replace("_", " ")) for key in ("wrong_wakes", "gestures") if file[key]]
+    return f"Saved {file['file']}: {file['recorded_s']:.0f} s, {', '.join([looks, *others])}."
 
 
 def keep_visiting(

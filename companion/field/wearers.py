@@ -44,7 +44,7 @@ class Wearers:
             return cls(handed_to=True)
 
     def spelling_of(self, person: str) -> str:
-        """Ana and ana are one wearer, as they are one folder on most computers."""
+        """Ana and ana are one wearer, as they are one folder."""
         known = [self.person, *(turn.person for turn in self.earlier)]
         return next((name for name in known if name.casefold() == person.casefold()), person)
 

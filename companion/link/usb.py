@@ -127,4 +127,5 @@ class SerialCarrier:
         try:
             yield
         except OSError as error:
-            raise LinkLost(f"Lost the watch on {self.name}. Check the cable and try again.") from error
+            check = "that it still runs, and that no other program is using it" if self._is_socket else "the cable"
+            raise LinkLost(f"Lost the watch on {self.name}. Check {check}, and try again.") from error

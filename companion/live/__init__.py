@@ -10,6 +10,7 @@ from itertools import chain, cycle
 from pathlib import Path
 
 from companion.errors import CompanionError
+from companion.evaluation.answers import counted
 from companion.link import RemoteWatch
 from companion.link.stream import Batch, Event, Item, Judgement
 from companion.live.following import Follower, Line
@@ -90,7 +91,7 @@ class Session:
         if not self.recording:
             return ""
         kinds = Counter(span.name for span in self.recording.scenarios)
-        counts = " and ".join(f"{count} {kind}{'s' * (count != 1)}" for kind, count in kinds.items())
+        counts = " and ".join(counted(count, kind) for kind, count in kinds.items())
         return f"Saved {self.path}: {counts}. `companion train glance {shlex.quote(str(self.path))}` learns from it."
 
     def _pass_on(self, lines: Iterable[Line], marks: Marks) -> None:

@@ -82,6 +82,12 @@ def test_totals_go_by_the_wearers_own_days(companion, tmp_path):
     assert companion("diary")[0] == 0 and len(list(tmp_path.glob("diary-report*.html"))) == 2
 
 
+def test_the_next_sync_goes_to_the_same_folder(companion, tmp_path):
+    write(tmp_path / "my data/028b00000000/Åse/diary.csv", [50])
+    [command] = json.loads(companion("diary", "my data", "--person", "åse", "--json")[1])["commands"]
+    assert command == "companion sync 'my data'"
+
+
 @pytest.mark.parametrize(
     "resave",
     [

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from companion.errors import CompanionError
 from companion.field import learning
 from companion.field.learnt import upload_learnt
 from companion.field.syncing import sync_once
@@ -12,7 +13,8 @@ from companion.link import LinkLost, connect
 from companion.models import Model, load_model, read_model
 from companion.parts.behaviour import Habit, Habits
 from companion.training.glance import GlanceLearner
-from rigs.field_cuts import FIXTURES, stored_files
+from rigs.field_cuts import EARLIER, FIXTURES, stored_files
+from rigs.field_logs import pack_log
 from shared_spec.model_file import BEHAVIOUR, GESTURE, GLANCE
 
 pytestmark = pytest.mark.filterwarnings("ignore:The watch no longer runs")
@@ -110,6 +112,33 @@ def test_forgetting_reaches_the_watch_at_its_next_sync(joined, sync, companion, 
     [state] = tmp_path.glob("synced/*/sync.json")
     assert b"ana" not in watch.download("wearer/turns") and "forgotten" not in json.loads(state.read_text())
     assert not (state.parent / "ana").exists()
+
+
+@pytest.mark.parametrize(
+    ("handed_to", "given", "filed"),
+    [("ana", "", set()), ("ben", "", {"ben"}), ("ana", "ana", {"ana"}), ("", "", set()), ("", "ben", {"ben"})],
+)
+def test_what_a_forgotten_wearer_left_on_the_watch_does_not_come_back(
+    joined, companion, tmp_path, handed_to, given, filed
+):
+    watch, folder = joined()[2].connect(), tmp_path / "synced"
+    sync_once(watch, folder, "ana", False, print, print)
+    for name, fixture in ("journal/old", "journal-2.bin"), ("diary/000000", "diary-1.bin"):
+        watch.save_file(name, (FIXTURES / fixture).read_bytes())
+    watch.save_file("logs/1.wwl", pack_log(EARLIER[1]))
+    if handed_to:
+        hand_over(watch, handed_to)
+    if handed_to == "ben":
+        watch.save_file("logs/2.wwl", pack_log(EARLIER[1][::-1]))
+    companion("sync", "--forget", "ana", "--yes")
+    if not given:
+        with pytest.raises(CompanionError, match="--yes"):
+            sync_once(watch, folder, given, False, print, print)
+        assert "1.wwl" in watch.list_files("logs")
+    sync_once(watch, folder, given, False, print, print, lambda _: not given)
+    assert {path.name for path in folder.glob("*/*/")} == filed
+    assert len(list(folder.glob("*/*/originals/*"))) == (3 if given else len(filed))
+    assert not any(size for each in ("logs", "handed", "journal", "diary") for size in watch.list_files(each).values())
 
 
 def test_a_recording_by_cable_asks_whether_the_watch_changes_hands(virtual_watch, companion):

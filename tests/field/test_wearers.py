@@ -68,6 +68,30 @@ def test_the_person_at_a_sync_is_whoever_wore_it_since_the_last(worn):
         assert sync(given) == {owner: 1}
 
 
+def test_a_wearer_who_comes_back_in_another_spelling_keeps_one_folder(worn, tmp_path):
+    wear, sync, _ = worn
+    for given, owner in ("Åse", "Åse"), ("ben", "ben"), ("åse", "Åse"):
+        wear(1)
+        assert sync(given) == {owner: 1}
+    assert {each.person for each in read_recordings(tmp_path / "synced/w/Åse")} == {"Åse"}
+
+
+def test_forgetting_takes_every_spelling_of_a_name(companion, tmp_path):
+    watch = tmp_path / "synced/028b00000000"
+    for name in "Ana", "ana", "ben":
+        (watch / name).mkdir(parents=True, exist_ok=True)
+    assert companion("sync", "--forget", "ANA", "--yes")[0] == 0
+    assert sorted(path.name for path in watch.iterdir()) == ["ben", "sync.json"]
+
+
+def test_a_folder_within_the_watchs_own_stands_for_the_sync_folder(worn, tmp_path):
+    wear, sync, _ = worn
+    for folder in "synced", "synced/w", "synced/w/ana":
+        wear(1)
+        sync("ana", folder)
+    assert len(list(tmp_path.glob("synced/w/ana/journal/*.labels.csv"))) == 3
+
+
 def test_a_hand_over_that_is_cut_at_any_frame_gives_nothing_to_the_wrong_person(worn):
     wear, sync, line = worn
     for frame in range(99):

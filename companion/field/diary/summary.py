@@ -9,6 +9,7 @@ import polars as pl
 from companion.errors import CompanionError
 from companion.evaluation.answers import Answer, Question, counted, duration
 from companion.evaluation.currents import choose_currents
+from companion.field.archive import command_on, sync_folder_of
 from companion.field.diary import minutes
 from companion.field.diary.drain import LEAST_POINTS, Drain, measure_drain
 from companion.field.diary.fetching import TABLE_NAME
@@ -68,8 +69,9 @@ def _next_step(path: Path, verdict: str) -> tuple[str, list[str]]:
         text = (
             f"Wear it, off the charger, until the battery has lost {LEAST_POINTS + 5} points or more, and sync again."
         )
-        return text, ["companion sync"]
-    return "Wear it, and sync again to add more days.", ["companion sync"]
+    else:
+        text = "Wear it, and sync again to add more days."
+    return text, [command_on("sync", sync_folder_of(path))]
 
 
 def _cautions(figures: dict[str, Any]) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import exp
 
+from companion.evaluation.answers import counted
 from companion.training.behaviour.evidence import Noted
 from shared_spec.journal_file import DROPPED, READ, WRONG
 from wristwake.glance import POINTS_PER_SENSITIVITY
@@ -121,4 +122,4 @@ def _confirmed_best(
 
 
 def _count(number: int, thing: str) -> str:
-    return f"{number or 'no'} {thing}{'s' * (number != 1)}"
+    return counted(number, thing) if number else f"no {thing}s"
