@@ -43,8 +43,9 @@ def read_table(path: Path) -> pl.DataFrame:
     frame = pl.concat([pl.DataFrame(schema=COLUMNS), pl.DataFrame([*named, frame[LINE]])], how="diagonal")
     for name in _NUMBERS.split():
         highest = _HIGHEST.get(name, _HIGHEST_OTHER)
-        wrong = ~pl.col(name).is_between(0, highest)
-        if len(first := frame.filter(wrong.fill_null(name in _NEEDED)).head(1)):
+        column = frame[name]
+        if (wrong := (column < 0) | (column > highest) | (column.is_null() & (name in _NEEDED))).any():
+            first = frame.filter(wrong)
             written = "empty" if first[name][0] is None else f"{first[name][0]:g}"
             raise CompanionError(
                 f"{path}, line {first[LINE][0]}: {name} is {written}, and must be from 0 to {highest:,.0f}. "
