@@ -4,6 +4,7 @@ from array import array
 
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.kernels import drift, policy
+from wristwake.kernels.drift import SEEN_A_COLUMN
 from wristwake.kernels.policy import INPUT, OWN_RULE, SLOT, SLOTS
 from wristwake.kernels.window import WINDOW_SAMPLES
 
@@ -36,14 +37,15 @@ class OwnSensors:
         several = isinstance(values, list) or isinstance(values, tuple)  # noqa: SIM101 (a tuple of types would allocate)
         columns, seen = len(values) if several else 1, self._seen[at]
         loss, compared = 0, False
-        if not seen or len(seen) < 3 * columns:
-            seen = self._seen[at] = [None] * (3 * columns)
+        if not seen or len(seen) < SEEN_A_COLUMN * columns:
+            seen = self._seen[at] = [None] * (SEEN_A_COLUMN * columns)
         for column in range(columns):
-            value, first = values[column] if several else values, 3 * column
+            value, first = values[column] if several else values, SEEN_A_COLUMN * column
             if not (isinstance(value, int) or (isinstance(value, float) and value - value == 0)):
                 continue
             if seen[first] is None:
                 seen[first] = seen[first + 1] = seen[first + 2] = value
+                seen[first + 3] = 1
             else:
                 loss += drift.change_of(seen, first, value, spans[column] if column < len(spans) else 0)
                 compared = True

@@ -62,6 +62,23 @@ def test_a_steady_sensor_is_read_seldom_and_a_wild_one_often(table, form):
     assert counts[0] <= counts[1] < 30 and counts[2] > 250
 
 
+@pytest.mark.parametrize("unit", [0.1, 1e-3, 1e-6])
+@pytest.mark.parametrize("is_trained", [False, True])
+def test_fractions_are_read_about_as_often_as_whole_numbers(unit, is_trained):
+    rng, walking = np.random.default_rng(0), np.arange(1500) // 150 % 3 == 2
+    position = 52_000_000 + np.cumsum(30 * walking) + rng.integers(-8, 9, 1500)
+
+    def count(values):
+        table, times_s = SHIPPED, day(0).readings["heart_rate"].times_s
+        if is_trained:
+            readings = {"own": Readings(times_s, values[: len(times_s), None].astype(float), 100)}
+            table = SensingLearner().fit([replace(day(0), readings=readings)])
+        return len(read_at(values.tolist(), table, (20 + 80 * walking).tolist(), "own"))
+
+    for values in rng.integers(71, 74, 1500), rng.integers(50, 180, 1500), position:
+        assert count(values * unit) == pytest.approx(count(values), rel=0.35)
+
+
 def test_a_sensor_that_comes_to_life_is_followed_again():
     reads = read_at([72] * 2000 + np.random.default_rng(0).integers(50, 180, 400).tolist())
     assert np.diff(reads[reads < 2000])[-1] == 64 and np.diff(reads[reads > 2300]).max() <= 4

@@ -34,8 +34,13 @@ def sensor_and_column(name: str) -> tuple[str, int]:
 
 
 def least_reach(values: NDArray[np.float64]) -> float:
-    """How far from these a sensor is taken to stray, however steady they are. Its noise then does not pass for news."""
-    return min(float(np.nanmax(np.abs(values))) / 2, LEAST_SPAN) or LEAST_SPAN
+    """How far from these a sensor is taken to stray, however steady they are. Its noise then does not pass for news.
+
+    As in `change_of`, the unit is 1, or the usual change from one reading to the next if that is less.
+    """
+    changes = np.abs(np.diff(values))
+    unit = min(float(np.median(changes[changes > 0])), 1) if (changes > 0).any() else 1
+    return min(float(np.nanmax(np.abs(values))) / 2, LEAST_SPAN * unit) or LEAST_SPAN
 
 
 def values_in_hand(readings: Readings, times_s: NDArray[Any]) -> NDArray[np.float64]:

@@ -11,7 +11,7 @@ from companion.jit import with_kernels
 from companion.parts.sensing.encoder import Encoded, Floats, Integers, divergence
 from companion.recordings.sensor_records import Records
 from wristwake.kernels import drift, policy, window
-from wristwake.kernels.drift import POLICY_SLOT, WORDS, change_of, note, replan
+from wristwake.kernels.drift import POLICY_SLOT, SEEN_A_COLUMN, WORDS, change_of, note, replan
 from wristwake.kernels.policy import (
     AGE,
     DISTANCE,
@@ -116,7 +116,7 @@ def cost_and_loss(encoded: Encoded, costs: Floats, reads: Reads) -> tuple[float,
 def _run_kernels(
     state: Any, table: Any, levels: Any, steps: Any, added: Any, reads: Any, distances: Any, features: Any
 ) -> None:
-    seen = np.full(3 * len(added.slots), np.nan)
+    seen = np.full(SEEN_A_COLUMN * len(added.slots), np.nan)
     for record in range(len(steps)):
         due = count_down(state, steps[record])
         for words in added.words:
@@ -124,12 +124,12 @@ def _run_kernels(
             if state[slot + AGE] >= state[slot + DISTANCE]:
                 loss = age = 0
                 for column in range(len(added.slots)):
-                    value = added.values[record, column]
+                    value, first = added.values[record, column], SEEN_A_COLUMN * column
                     if added.slots[column] == slot and np.isfinite(value):
-                        if np.isnan(seen[3 * column]):
-                            seen[3 * column : 3 * column + 3] = value
+                        if np.isnan(seen[first]):
+                            seen[first : first + 3], seen[first + 3] = value, 1
                         else:
-                            loss += change_of(seen, 3 * column, value, added.spans[column])
+                            loss += change_of(seen, first, value, added.spans[column])
                             age = state[slot + AGE]
                 note(words, loss, age)
         for sensor in range(reads.shape[1]):

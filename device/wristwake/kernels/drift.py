@@ -38,6 +38,7 @@ _MOST_LOSS = const(0xFFFFF)
 _MOST_RATIO = const(32)  # of a true loss to the predicted one
 SPAN_STEPS = const(190)  # so a change across the whole span loses 8.8 bits, as it does in a trained encoder
 LEAST_SPAN = const(64)
+SEEN_A_COLUMN = const(4)
 _DEAR = const(1024)  # between log prices: 16 times the cost of watching the motion
 
 
@@ -60,15 +61,20 @@ def smooth(own: "Any", effort: int) -> None:
         own[EFFORTS + term] = smoothed + ahead >> 6
 
 
-# The loss that this value shows in one of a sensor's columns. `seen` holds its last, least and greatest, from `at`.
-# A change counts against the span that training found. With none, the units are unknown: it counts against the span of
-# the recent values, or half their size until that has opened up.
+# The loss that this value shows in one of a sensor's columns. `seen` holds its last, least and greatest value, and its
+# unit, from `at`. A change counts against the span that training found. With none, it counts against the span of the
+# recent values, or until that has opened up against half their size or 64 units. The unit is 1, or the usual change if
+# that is less, so that degrees do as well as millionths of one. Whole numbers never meet a float here.
 def change_of(seen: "Any", at: int, value: "Any", span: "Any") -> int:
-    low = min(value, seen[at + 1] + (value - seen[at + 1]) // LEAST_SPAN)
-    high = max(value, seen[at + 2] - (seen[at + 2] - value) // LEAST_SPAN)
-    span = span or max(high - low, min(max(high, -low) // 2, LEAST_SPAN))
-    steps = int(min(abs(value - seen[at]), span) * SPAN_STEPS // span) if span else 0
+    change, unit = abs(value - seen[at]), seen[at + 3]
+    low = min(value, seen[at + 1] + max(value - seen[at + 1], 0) // (LEAST_SPAN * unit) * unit)
+    high = max(value, seen[at + 2] - max(seen[at + 2] - value, 0) // (LEAST_SPAN * unit) * unit)
+    size = max(high, -low)
+    span = span or max(high - low, min(size / 2 if size % 1 else size // 2, LEAST_SPAN * unit))
+    steps = int(min(change, span) * SPAN_STEPS // span) if span else 0
     seen[at], seen[at + 1], seen[at + 2] = value, low, high
+    if 0 < min(change, unit) < 1:
+        seen[at + 3] = min(unit**0.5 * change**0.5, 1.25 * unit, 1)  # slow to rise, so that news stays news
     return steps * steps
 
 
