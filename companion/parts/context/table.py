@@ -62,6 +62,14 @@ class SensorScale(NamedTuple):
         multiplier = max(round(gain * 2**shift), 1)
         return cls(name, multiplier, shift, math.floor(mean * multiplier / 2**shift) - 128)
 
+    @property
+    def gain(self) -> float:
+        return self.multiplier / 2.0**self.shift
+
+    def readings(self, codes: Floats) -> Floats:
+        """What these bytes stand for."""
+        return (codes + self.offset + 0.5) / self.gain
+
     def codes(self, readings: Floats) -> NDArray[np.uint8]:
         """As the watch computes them. No reading (NaN) counts as an average one."""
         scaled = np.floor(np.trunc(readings * self.multiplier) / 2.0**self.shift) - self.offset
@@ -110,7 +118,6 @@ class ContextModel:
     @classmethod
     def from_table(cls, table: bytes) -> "ContextModel":
         """Of a network, and not a forest."""
-        scales = parse_table(table)[2]
         _, _, sensors, features, depth, _ = struct.unpack_from("<5BH", table)
         at, inputs = HEADER_BYTES + features + depth, sensors + features
         layers: list[Layer] = []
@@ -125,7 +132,7 @@ class ContextModel:
                 (weights / STEPS_PER_LOGIT, (biases - EVEN_ODDS) / STEPS_PER_LOGIT) if last else (weights, biases)
             )
             at, inputs = at + rows.size, width
-        return cls(contexts_in(table), layers, features_in(table), [SensorScale(*scale) for scale in scales])
+        return cls(contexts_in(table), layers, features_in(table), scales_in(table))
 
 
 def pack_table(
@@ -168,6 +175,10 @@ def contexts_in(table: bytes) -> list[ContextSpec]:
 
 def features_in(table: bytes) -> tuple[int, ...]:
     return tuple(table[HEADER_BYTES : HEADER_BYTES + table[3]])
+
+
+def scales_in(table: bytes) -> list[SensorScale]:
+    return [SensorScale(*scale) for scale in parse_table(table)[2]]
 
 
 def names_in(table: bytes) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from companion.errors import CompanionError
 from companion.parts.context.names import ACTIVE, SHIPPED_NAMES, labelled_spans
-from companion.parts.context.table import ContextModel, SensorScale, features_in, is_forest, names_in
+from companion.parts.context.table import SensorScale, features_in, is_forest, names_in
 from companion.recordings.recording import Recording
 from companion.training.context import examples as make
 from companion.training.context.examples import Stretch
@@ -48,12 +48,7 @@ def taught_names(recordings: Sequence[Recording]) -> list[str]:
 
 
 def can_learn_more(table: bytes) -> bool:
-    """Whether it is a network whose inputs the rehearsal has."""
-    return runs_on_rehearsal(table) and not ContextModel.from_table(table).sensors
-
-
-def runs_on_rehearsal(table: bytes) -> bool:
-    """Whether it is a network over motion that the rehearsal has. Any sensors then count as giving no reading."""
+    """Whether it is a network over motion that the rehearsal has, with or without a maker's sensors."""
     return not is_forest(table) and set() < set(features_in(table)) <= set(KEPT_COLUMNS)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from companion.errors import CompanionError
 from companion.parts.context.names import SHIPPED_NAMES
-from companion.parts.context.table import ContextModel, SensorScale, contexts_in, names_in, with_names
+from companion.parts.context.table import ContextModel, SensorScale, contexts_in, names_in, scales_in, with_names
 from companion.people import person_of
 from companion.recordings.recording import Recording
 from companion.training.context import adding
@@ -24,12 +24,15 @@ _VERDICT_FOLDS = 3
 
 
 class Trainer(ABC):
+    held: Sequence[SensorScale] = ()  # the sensors of the model that it starts from
+
     def __init__(self, recordings: Sequence[Recording], options: ContextOptions, on_step: Callable[[str], None]):
         self.recordings, self.options, self.on_step = recordings, options, on_step
 
     @cached_property
     def scales(self) -> tuple[SensorScale, ...]:
-        return tuple(choose_scales(self.recordings, self.options.sensors, self.options.ignored, self.on_step))
+        options = self.options
+        return tuple(choose_scales(self.recordings, options.sensors, options.ignored, self.on_step, self.held))
 
     @abstractmethod
     def fit(self, fold: Fold | None = None) -> bytes:
@@ -109,7 +112,7 @@ class Adding(Trainer):
         if options.keeps_current or edits:
             if self._retrains and not adding.can_learn_more(old_table):
                 raise CompanionError(
-                    "That model reads other sensors or is a forest, so only --rename can change it. "
+                    "That model is a forest, reads the gyroscope or is from a table, so only --rename can change it. "
                     "Train it again from its own data, or add to the shipped model."
                 )
         elif adding.shipped_will_do(old_table, self.taught) or not adding.can_learn_more(old_table):
@@ -117,6 +120,7 @@ class Adding(Trainer):
         else:
             # These are learned anew, or the folds would start out knowing what they are scored on.
             self._dropped = set(self.taught) - set(SHIPPED_NAMES)
+        self.held = scales_in(self.base_table)
         options.check_rules(
             [name for name in (*names_in(self.base_table), *self.taught) if name not in options.removed]
         )
@@ -124,14 +128,14 @@ class Adding(Trainer):
     @cached_property
     def teacher(self) -> Teacher:
         base = ContextModel.from_table(self.base_table)
-        return Teacher(base, self.rehearsal.rows, self._dropped, self.options.spectral, self.options.seed)
+        return Teacher(base, self.rehearsal.rows, self._dropped, self.scales, self.options.spectral, self.options.seed)
 
     def fit(self, fold: Fold | None = None) -> bytes:
         if not self._retrains:
             return self.old_table
         own = adding.stretches_of(fold.training if fold else self.recordings, self.scales)
-        model, inputs = self.teacher.teach(own, len(self.scales))
-        return self.options.with_rules(with_sensors(model, self.scales), contexts_in(self.old_table)).to_table(inputs)
+        model, inputs = self.teacher.teach(own)
+        return self.options.with_rules(model, contexts_in(self.old_table)).to_table(inputs)
 
     def judge(self, table: bytes) -> Findings:
         findings, old_table = Findings(), self.old_table
@@ -140,8 +144,8 @@ class Adding(Trainer):
         if self.taught:
             findings.on_left_out(self.cross_validate(_VERDICT_FOLDS), old_table)
             findings.on_own_motion(self.recordings, self.rehearsal, old_table, table)
-        if adding.runs_on_rehearsal(old_table):
+        if adding.can_learn_more(old_table):
             findings.on_other_people(self.rehearsal, self.options.renamed, old_table, table, self.taught)
-            findings.on_unrecorded(self.teacher.recalled, old_table, table, self.taught)
+            findings.on_unrecorded(self.teacher.recalled, self.teacher.held, old_table, table, self.taught)
         findings.on_lost(old_table, table, self.options.removed)
         return findings

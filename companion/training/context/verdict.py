@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from companion.evaluation.context.scoring import SETTLE_S, Score, score
 from companion.models import Verdict
 from companion.parts.context.features import Features, window_features
-from companion.parts.context.follow import decide, separately
 from companion.parts.context.names import ACTIVE, UNKNOWN
-from companion.parts.context.table import names_in
+from companion.parts.context.table import SensorScale, names_in
 from companion.parts.sensing.schedule import follow_as_worn
 from companion.recordings.recording import Recording
 from companion.training.context.adding import stretches_of
 from companion.training.context.examples import ORDINARY, context_of
 from companion.training.context.folds import Fold
 from companion.training.context.rehearsal import Rehearsal
+from companion.training.context.sensors import names_shown
 
 _LEAST_GAIN = 0.01
 _NOTABLE = 0.1  # a share of a context's time
@@ -117,12 +117,16 @@ class Findings:
                 self.faults.append(f"{name} shows for {share:.0%} of an ordinary day. {_advice(ACTIVE)}")
 
     def on_unrecorded(
-        self, recalled: Mapping[str, Features], old_table: bytes, table: bytes, taught: Collection[str]
+        self,
+        recalled: Mapping[str, Features],
+        scales: Sequence[SensorScale],
+        old_table: bytes,
+        table: bytes,
+        taught: Collection[str],
     ) -> None:
         """A context of the user's with no recording is judged on windows that the old network takes for it."""
         for name, rows in recalled.items():
-            timelines = [decide(each, separately(rows[1::2])) for each in (old_table, table)]
-            before, after = (np.array(each.names)[each.choices] for each in timelines)
+            before, after = (names_shown(each, rows[1::2], scales) for each in (old_table, table))
             if name not in taught and name in before:
                 share = self._on_context(name, after[before == name], taught)
                 self.facts.append(f"With no recording of {name}, it is estimated to keep {share:.0%}.")
