@@ -151,8 +151,12 @@ class Assessment:
             return "Train it with the recordings that set it off as well, or with a lower `--sensitivity`.", train
         if made - caught > _POOR_SHARE * made:
             return "Train it with examples from each wearer and posture, or with a higher `--sensitivity`.", train
-        if question.cross_validated:
-            return "These figures are for people whom the model has not seen. Train it on everyone.", train
+        if too_short(len(self.alarms), sum(self.other_hours.values())):
+            return "Score it with an hour or more of everyday motion as well.", [
+                "companion record day.csv --minutes 60"
+            ]
+        if question.validation:
+            return question.after_folds("gesture")
         return question.when_good("gesture")
 
     def table(self) -> Table:
