@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from companion.recordings.recording import Look, Recording, Span
 from companion.recordings.resample import Floats
@@ -24,8 +24,13 @@ _BLUR_S = 0.3  # that smoothing adds to a label
 _SHORTEST_GESTURE_SAMPLES = 8
 _EARLY_S = 0.4  # by which a wearer may beat the cue
 _PAUSE_SAMPLES = 12  # a longer stillness in the resting pose parts two movements
-_HELD_AWAY_DEG = 25
+_HELD_AWAY_DEG = 20
 _STIR_MG = (35, 70)  # the least change that is movement: from one sample to the next, and over a fifth of a second
+_TYPING_MG = (180, 100)  # typing may raise that so far, or to a share of the movement's peak
+_TYPING_SHARE = 0.4
+_TYPING_QUANTILE = 0.9  # of the changes around the movement
+_CLEAR_SAMPLES = 5  # between a movement and what is around it
+_ABOVE_USUAL = 1.8
 _LEAST_PEAK = 1.8
 _EDGE_SHARE = 0.1  # of the peak, below which a brisk arm is only settling
 
@@ -68,7 +73,7 @@ def place_look(recording: Recording, cue_s: float, lower_s: float, scenario: str
 def place_gesture(recording: Recording, cue_s: float, stop_s: float, name: str) -> tuple[Span | None, str]:
     """The gesture made between two cues, if there was one, and anything that the wearer should be told about it.
 
-    It is the largest movement that stands out from what the wrist did before the cue. A pause belongs to it if it is
+    It is the largest movement that stands out from what the wrist does around it. A pause belongs to it if it is
     brief, or if the wrist is held away from its resting pose and then comes back, as in a sip.
     """
     times_s = recording.times_s()
@@ -77,14 +82,29 @@ def place_gesture(recording: Recording, cue_s: float, stop_s: float, name: str) 
     before = times_s < cue_s
     if min(before.sum(), (~before).sum()) < _SMOOTH_SAMPLES:
         return None, f"The motion around the cue at {cue_s:.1f} s was lost, so it has no label."
-    unrest, usual_mg = _unrest(accel, before)
-    unrest[times_s < cue_s - _EARLY_S] = 0
+    changes_mg = _changes_mg(accel)
+    usual_mg = np.median(changes_mg[before], axis=0)
+    least_mg = np.maximum(_STIR_MG, _ABOVE_USUAL * usual_mg)
     away = angle_deg(accel, np.median(accel[before], axis=0)) > _HELD_AWAY_DEG
-    movements = [(first, end) for first, end in _movements(unrest, away) if times_s[first] < stop_s]
-    if not movements:
-        seen = "Nothing moved" if usual_mg < 2 * _STIR_MG[0] else "No movement stood out from the rest"
+
+    def largest(edge_mg: ArrayLike) -> tuple[int, int] | None:
+        unrest = (changes_mg / np.maximum(least_mg, edge_mg)).max(axis=1) * (times_s >= cue_s - _EARLY_S)
+        movements = [(first, end) for first, end in _movements(unrest, away) if times_s[first] < stop_s]
+        return max(movements, key=lambda each: unrest[each[0] : each[1]].sum(), default=None)
+
+    found = largest(0)
+    # Typing comes in bursts, of which the usual change says little. So on a busy wrist, look again above those.
+    if found and (changes_mg[before] > _STIR_MG).any():
+        first, end = largest(_TYPING_MG) or found
+        around_mg = np.delete(changes_mg, np.s_[max(first - _CLEAR_SAMPLES, 0) : end + _CLEAR_SAMPLES], axis=0)
+        bursts_mg = _ABOVE_USUAL * np.quantile(np.vstack([around_mg, usual_mg]), _TYPING_QUANTILE, axis=0)
+        found = largest(
+            np.minimum(bursts_mg, np.maximum(_TYPING_MG, _TYPING_SHARE * changes_mg[first:end].max(axis=0)))
+        )
+    if not found:
+        seen = "Nothing moved" if (changes_mg < 2 * np.array(_STIR_MG)).all() else "No movement stood out from the rest"
         return None, f"{seen} after the cue at {cue_s:.1f} s, so it has no label."
-    first, end = max(movements, key=lambda each: unrest[each[0] : each[1]].sum())
+    first, end = found
     if end > len(times_s) - _PAUSE_SAMPLES and times_s[-1] < stop_s - _EARLY_S:
         return None, f"The recording stops during the {name} at {times_s[first]:.1f} s, so it has no label."
     spare = max(_SHORTEST_GESTURE_SAMPLES - (end - first), 0)
@@ -108,19 +128,14 @@ def place_gestures(recording: Recording, cues_s: list[float], stops_s: list[floa
     return gestures
 
 
-def _unrest(accel: Floats, before: NDArray[np.bool_]) -> tuple[Floats, float]:
-    """How much the wrist moves, where 1 is the edge of a movement; and its usual change from one sample to the next.
-
-    A knock shows from sample to sample, and a slow lift only over several.
-    """
+def _changes_mg(accel: Floats) -> Floats:
+    """Two columns, since a knock shows from sample to sample, and a slow lift only over several."""
     slopes = np.gradient(_smoothed(accel, _SMOOTH_SAMPLES), axis=0) * _SMOOTH_SAMPLES
-    changes_mg = _smoothed(np.linalg.norm([np.diff(accel, axis=0, prepend=accel[:1]), slopes], axis=2).T, 3)
-    usual_mg = np.median(changes_mg[before], axis=0)
-    return (changes_mg / np.maximum(_STIR_MG, 1.8 * usual_mg)).max(axis=1), float(usual_mg[0])
+    return _smoothed(np.linalg.norm([np.diff(accel, axis=0, prepend=accel[:1]), slopes], axis=2).T, 3)
 
 
 def _movements(unrest: Floats, away: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """Each one's first sample and the sample after its last."""
+    """Each one's first sample and the sample after its last. An unrest of 1 is the edge of a movement."""
     stirs = unrest > max(1, _EDGE_SHARE * unrest.max())
     joined: list[tuple[int, int]] = []
     for first, end in np.flatnonzero(np.diff(stirs, prepend=False, append=False)).reshape(-1, 2).tolist():

@@ -28,7 +28,7 @@ def made(name, scenario="standing", at=75, seed=0, wrist="left"):
 
 @given(
     st.sampled_from([*SHAPES, "one of my own"]),
-    st.sampled_from(["standing", "couch", "driving"]),
+    st.sampled_from(["standing", "desk", "couch", "driving"]),
     st.integers(60, 95),
     st.integers(0, 20),
     st.sampled_from(["left", "right"]),
@@ -39,14 +39,17 @@ def test_the_label_is_on_the_movement_however_late_it_comes(name, scenario, at, 
     assert (span.from_s, span.to_s) == pytest.approx(truth_s, abs=0.3) and not remark
 
 
-@pytest.mark.parametrize(("scenario", "said"), [("standing", "Nothing moved"), ("running", "No movement stood out")])
+@pytest.mark.parametrize(
+    ("scenario", "said"),
+    [("standing", "Nothing moved"), ("desk", "No movement stood out"), ("running", "No movement stood out")],
+)
 def test_carrying_on_is_no_gesture(scenario, said):
     span, remark = place_gesture(Recording("", Wearer().activity(scenario, 10)), 2.5, 6.5, "knock")
     assert span is None and said in remark
 
 
 def test_a_shift_of_the_arm_afterwards_is_left_out():
-    recording, truth_s = made("knock", "couch")
+    recording, truth_s = made("knock", "desk")
     recording.accel_mg[135:] = Wearer().activity("standing", 4.6)
     span, _ = place_gesture(recording, 2.5, 6.5, "knock")
     assert (span.from_s, span.to_s) == pytest.approx(truth_s, abs=0.3)
