@@ -43,6 +43,7 @@ def test_an_added_context_reaches_the_watch_and_keeps_the_shipped_ones(companion
     result, model = json.loads(out), read_model(Path("context.wwm"))
     assert code == 0 and result["better"] and result["table_bytes"] <= 8000
     assert result["contexts"][-1] == {"name": "rowing", "priority": 2, "needs": ["accel"]}
+    assert "wisdm" in model.notes["context"]["trained_on"]
     rows = separately(Rehearsal.load().rows.features)
     assert np.mean(decide(shipped, rows).choices == decide(model.tables[CONTEXT], rows).choices) > 0.93
 

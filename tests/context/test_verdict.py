@@ -45,9 +45,8 @@ def test_contexts_without_recordings_are_kept():
     assert (last_shown(rowing(30, 1), second), last_shown(stirring, second)) == ("rowing", "stirring")
 
 
-@pytest.mark.filterwarnings("ignore:This context model reads sensors")
 def test_a_model_that_cannot_keep_a_context_is_worse():
-    current = Model({CONTEXT: table_of(random_model(0, sensors=["light"]))})
+    current = Model({CONTEXT: table_of(random_model(0, features=range(20)))})
     model = train_context([labelled("Sport", rowing(40))], current, spectral=True)
     assert model.verdict("context").worse and "lacks context 0" in model.verdict("context").comparison
     assert last_shown(rowing(30, 1), model) == "sport"

@@ -38,7 +38,8 @@ class ContextLearner(ContextOptions, Learner):
         verdict = findings.verdict() if findings.facts or findings.faults else None
         if dropped := [*self.removed, *self.renamed]:  # so that `upload` does not bring them back
             findings.notes["dropped"] = dropped
-        return self.as_model(table, verdict, trained_on=sources(used), **findings.notes)
+        inherited = load_model().notes["context"]["trained_on"] if self.adds else []  # it rehearses those
+        return self.as_model(table, verdict, trained_on=sorted({*sources(used), *inherited}), **findings.notes)
 
     def fit(self, recordings: Sequence[Recording]) -> bytes:
         return self._trainer(recordings).fit()

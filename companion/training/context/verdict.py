@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.evaluation.context.scoring import SETTLE_S, Score, score
-from companion.models import Verdict
+from companion.evaluation.worn import Worn
+from companion.models import Model, Verdict, load_model
 from companion.parts.context.features import Features, window_features
 from companion.parts.context.names import ACTIVE, UNKNOWN
 from companion.parts.context.table import SensorScale, names_in
-from companion.parts.sensing.schedule import follow_as_worn
 from companion.recordings.recording import Recording
 from companion.training.context.adding import stretches_of
 from companion.training.context.examples import ORDINARY, context_of
 from companion.training.context.folds import Fold
 from companion.training.context.rehearsal import Rehearsal
 from companion.training.context.sensors import names_shown
+from shared_spec.model_file import CONTEXT
 
 _LEAST_GAIN = 0.01
 _NOTABLE = 0.1  # a share of a context's time
@@ -36,7 +37,8 @@ _THROUGHOUT = 0.8
 
 def replayed(recordings: Iterable[Recording], table: bytes) -> Score:
     """A span too short to settle in is scored in its second half."""
-    return sum((score(each, follow_as_worn(each, table)[0], short_spans=True) for each in recordings), Score())
+    model = Model({CONTEXT: table}).over(load_model())
+    return sum((score(each, Worn(each, model).timeline, short_spans=True) for each in recordings), Score())
 
 
 @dataclass
