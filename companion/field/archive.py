@@ -12,6 +12,7 @@ import json
 import os
 import re
 import shlex
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from companion.recordings.recording import Recording
 from shared_spec import log_file
 
 VERSION = 1
+DIARY_TABLE = "diary.csv"
 WATCH_ID = re.compile(r"[0-9a-f]{12,}")
 
 _STATE = "sync.json"
@@ -36,6 +38,7 @@ class Archive:
         self._state_path = self.folder / _STATE
         self.wearer = ""
         self.trained_on: dict[str, float] = {}  # by WEARER/PART
+        self.seen = 0  # the `fingerprint` when training last had its say
         self.forgotten: list[int] = []  # marks of the names that the watch has yet to forget
         if self._state_path.exists():
             try:
@@ -45,14 +48,15 @@ class Archive:
                 self.wearer = str(state["wearer"])
                 self.trained_on = {name: float(amount) for name, amount in state["trained_on"].items()}
                 self.forgotten = list(map(int, state.get("forgotten", [])))
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
+                self.seen = int(state.get("seen", 0))
+            except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
                 raise CompanionError(
                     f"{self._state_path} cannot be read: {error}. Delete it, and name the wearer with --person."
                 ) from error
 
     def save_state(self) -> None:
         state = {"version": VERSION, "wearer": self.wearer, "trained_on": self.trained_on}
-        state |= {"forgotten": self.forgotten} if self.forgotten else {}
+        state |= {name: value for name, value in (("forgotten", self.forgotten), ("seen", self.seen)) if value}
         write_atomically(self._state_path, json.dumps(state, indent=2).encode())
 
     def name_wearer(self, wearer: str) -> None:
@@ -75,7 +79,14 @@ class Archive:
 
     def has_recordings(self) -> bool:
         """Of the present wearer."""
-        return any(path.name != "diary.csv" for path in self.wearer_folder(self.wearer).rglob("*.csv"))
+        return any(path.name != DIARY_TABLE for path in self.wearer_folder(self.wearer).rglob("*.csv"))
+
+    def fingerprint(self) -> int:
+        """Of what the present wearer's training goes by, without the time that reading it takes."""
+        own, others = self.wearer_folder(self.wearer), {"originals", "models", DIARY_TABLE}
+        paths = sorted(path for path in own.rglob("*.*") if others.isdisjoint(path.relative_to(own).parts))
+        files = [(path.name, (found := path.lstat()).st_size, found.st_mtime_ns) for path in paths]
+        return zlib.crc32(json.dumps([self.wearer, files]).encode())
 
     def partial_path(self, name: str) -> Path:
         """Where an interrupted download waits."""
@@ -91,6 +102,9 @@ class Archive:
         """The original is written last, so that it stands for the rest. None if there was no motion to file."""
         from companion.recordings import labels, store
 
+        if self.seen:  # a journal of long reads leaves only its original
+            self.seen = 0
+            self.save_state()
         path, original = None, self.wearer_folder(recording.person) / "originals" / _original_name(data)
         if len(recording.accel_mg):
             folder, tail = self.wearer_folder(recording.person) / kind, _tail(original)

@@ -74,6 +74,7 @@ def welcome_back(watch: RemoteWatch, archive: Archive) -> None:
     }
     for name in set(PART_NAMES.values()) - set(learnt):
         archive.trained_on.pop(f"{archive.wearer}/{name}", None)
+    archive.seen = 0
     archive.save_state()
     _save(watch, learnt)
 

@@ -58,13 +58,16 @@ def sync_once(
     if train:
         welcome_back(watch, archive)
     # A journal of nothing but long reads is filed with no recording.
-    if train and (archive.has_recordings() or any(archive.wearer_folder(archive.wearer).glob("originals/*.bin"))):
+    has_data = archive.has_recordings() or any(archive.wearer_folder(archive.wearer).glob("originals/*.bin"))
+    if train and has_data and archive.seen != (fingerprint := archive.fingerprint()):
         with watch.kept_listening():
             from companion.field.learning import improve  # slow, and a new watch has nothing to learn from
 
         for lesson in improve(watch, archive):
             lessons.append(asdict(lesson))
             say(f"{'Uploaded a new' if lesson.uploaded else 'Kept the'} {lesson.part} model. {lesson.outcome}")
+        archive.seen = fingerprint
+        archive.save_state()
     return {"watch": watch.info.id, "wearer": archive.wearer, "files": files, "models": lessons, "diaries": diaries}
 
 

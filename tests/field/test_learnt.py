@@ -14,7 +14,8 @@ from companion.models import Model, load_model, read_model
 from companion.parts.behaviour import Habit, Habits
 from companion.training.glance import GlanceLearner
 from rigs.field_cuts import EARLIER, FIXTURES, stored_files
-from rigs.field_logs import pack_log
+from rigs.field_logs import pack_entry, pack_log
+from shared_spec.journal_file import READ
 from shared_spec.model_file import BEHAVIOUR, GESTURE, GLANCE
 
 pytestmark = pytest.mark.filterwarnings("ignore:The watch no longer runs")
@@ -139,6 +140,21 @@ def test_what_a_forgotten_wearer_left_on_the_watch_does_not_come_back(
     assert {path.name for path in folder.glob("*/*/")} == filed
     assert len(list(folder.glob("*/*/originals/*"))) == (3 if given else len(filed))
     assert not any(size for each in ("logs", "handed", "journal", "diary") for size in watch.list_files(each).values())
+
+
+def test_the_folder_is_read_again_only_once_it_has_changed(joined, sync, tmp_path, monkeypatch):
+    watch, reads = joined(files=stored_files())[2].connect(), []
+    sync(watch, "ana")
+    monkeypatch.setattr(learning, "read_recordings", lambda folder: reads.append(folder) or [])
+    sync(watch)
+    assert not reads
+    with next(tmp_path.glob("synced/*/ana/journal/*.labels.csv")).open("a") as labels:
+        labels.write("look,1,2\n")
+    sync(watch)
+    watch.save_file("journal/old", pack_entry(READ, EARLIER[1][:126]))
+    sync(watch)
+    sync(watch)
+    assert len(reads) == 2
 
 
 def test_a_recording_by_cable_asks_whether_the_watch_changes_hands(virtual_watch, companion):

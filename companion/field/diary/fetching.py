@@ -11,13 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from companion.errors import CompanionError
-from companion.field.archive import Archive
+from companion.field.archive import DIARY_TABLE, Archive
 from companion.field.wearers import diary_turn
 from companion.files import write_atomically
 from companion.link import Refused, RemoteWatch
 from shared_spec.diary_file import FOLDER
-
-TABLE_NAME = "diary.csv"
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,7 @@ def _file(
         readable.append(name)
     new = [files[name] for name in readable if not archive.holds(files[name])]
     minutes = rows.as_rows(runs, set(map(decoding.source_of, new)))
-    path = archive.wearer_folder(wearer) / TABLE_NAME
+    path = archive.wearer_folder(wearer) / DIARY_TABLE
     try:
         added = table.add_rows(path, minutes) if len(minutes) else 0
     except (CompanionError, PermissionError) as error:  # Windows does not replace a file that a spreadsheet has open

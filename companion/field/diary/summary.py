@@ -9,10 +9,9 @@ import polars as pl
 from companion.errors import CompanionError
 from companion.evaluation.answers import Answer, Question, counted, duration
 from companion.evaluation.currents import choose_currents
-from companion.field.archive import command_on, sync_folder_of
+from companion.field.archive import DIARY_TABLE, command_on, sync_folder_of
 from companion.field.diary import minutes
 from companion.field.diary.drain import LEAST_POINTS, Drain, measure_drain
-from companion.field.diary.fetching import TABLE_NAME
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ def find_diaries(path: Path) -> list[Path]:
         if not path.exists():
             raise CompanionError(f"{path} does not exist. Name the folder that `companion sync` made, or a diary.csv.")
         return [path]
-    if found := sorted(each for depth in range(3) for each in path.glob("*/" * depth + TABLE_NAME)):
+    if found := sorted(each for depth in range(3) for each in path.glob("*/" * depth + DIARY_TABLE)):
         return found
     raise CompanionError(
         f"{path} holds no diary. Run `companion settings diary=on`, wear the watch, then run `companion sync`."
