@@ -1,6 +1,7 @@
 """Draws a recording with its labels and the watch's decisions."""
 
 import io
+import warnings
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,12 @@ def draw(figure: Figure, recording: Recording, lanes: dict[str, list[Span]], fro
         (heading, each.times_s, values)
         for name, each in recording.readings.items()
         for heading, values in zip(headings(name, each.values.shape[1]), each.values.T, strict=True)
-    ][:_MOST_READINGS]
+    ]
+    if left_out := [heading for heading, *_ in readings[_MOST_READINGS:]]:
+        warnings.warn(
+            f"Only {_MOST_READINGS} columns of readings are plotted, not: {', '.join(left_out)}.", stacklevel=2
+        )
+        del readings[_MOST_READINGS:]
     heights = [*(3.2, 1.8)[: len(traces)], *[0.9] * len(readings), 0.42 * len(lanes)]
     figure.set_size_inches(14, sum(heights) + 1.5)
     figure.set_layout_engine("constrained")
