@@ -32,6 +32,7 @@ def train_glance_command(
     options: ReadOptions,
 ) -> None:
     """Teach the shipped model your way of looking and the wakes that were wrong, or train a new one from scratch."""
+    from companion.evaluation.answers import assumed_background, counted
     from companion.models import read_model
     from companion.parts.glance.table import describe_features
     from companion.recordings.read import read_recordings
@@ -47,8 +48,10 @@ def train_glance_command(
     check_outputs(out, rehearsal, force=force)
     current = read_model(against, GLANCE) if against else None
     recordings = read_recordings(paths, options)
+    if caution := assumed_background(recordings):
+        tell(f"Warning: {caution}")
     looks = sum(len(recording.looks) for recording in recordings)
-    tell(f"Training on {looks} looks in {sum(recording.recorded_s for recording in recordings) / 60:,.1f} minutes")
+    tell(f"Training on {counted(looks, 'look')} in {sum(each.recorded_s for each in recordings) / 60:,.1f} minutes")
 
     learner = GlanceLearner(seed=seed, on_step=tell, from_scratch=from_scratch, rehearsal=rehearsal, **shape)
     model = learner.train(recordings, current)

@@ -99,6 +99,18 @@ def _simulated(recordings: Sequence[Recording], of_looks: bool) -> str:
     return ""
 
 
+def assumed_background(recordings: Sequence[Recording]) -> str:
+    """A caution if files that say nothing of their looks are taken to hold none."""
+    silent = [each for each in recordings if each.completeness_assumed and not (each.looks or each.dataset)]
+    if not (names := [each.name for each in silent if each.all_looks_labelled]):
+        return ""
+    others = f" and {counted(len(names) - 1, 'other')}" * (len(names) > 1)
+    return (
+        f"No look is labelled in {names[0]}{others}, so every wake there counts as unasked. If the wearer did look,"
+        " mark that with `companion label`, or use `companion import --unlabelled`."
+    )
+
+
 def counted(number: int, thing: str, several: str = "") -> str:
     return f"{number:,} {thing if number == 1 else several or thing + 's'}"
 

@@ -4,9 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from companion.evaluation.answers import counted
 from companion.evaluation.currents import Currents
 from companion.evaluation.energy import OURS, PARTS, TITLES, Budget, Usage, added_up, peer_usages
 from companion.evaluation.glance import Comparison
+from companion.evaluation.glance_answer import RIVAL
 from companion.evaluation.report import PEER_COLOURS, Report
 from companion.evaluation.standard_day import has_standard_day, standard_day
 from companion.evaluation.strips import Scale, Strip
@@ -20,13 +22,19 @@ def add_energy(report: Report, comparison: Comparison, currents: Currents, radio
 
     if has_standard_day(comparison.recordings):
         usages = standard_day(comparison.recordings, lambda recording: count(comparison.wear(recording)))
-        day = "The standard day: 8 h asleep, 1 h driving and 15 h at work, with five simulated 3 s looks a waking hour."
+        day = "On a day of 8 h asleep, 1 h driving and 15 h at work, with five simulated 3 s looks a waking hour"
     else:
         usages = added_up(map(count, comparison.worn, comparison.detections))
-        day = "If every day were like these recordings. A guided recording has far more looks than a real day."
+        looks_an_hour = 3600 * sum(len(each.looks) for each in comparison.recordings) / usages[OURS].duration_s
+        day = f"If every day were like these recordings, with {counted(round(looks_an_hour), 'labelled look')} an hour"
     budget = Budget(usages, currents, radio_s_a_day)
     draws = budget.draws
-    report.section("Energy (an estimate)", f"{day} {budget.caption()}")
+    report.section(
+        "Energy (an estimate)",
+        f"{day}, a charge would last about {draws[OURS].battery_days:.1f} days, and {draws[RIVAL].battery_days:.1f}"
+        f" with {TITLES[RIVAL]}'s rule. {budget.caption()} Trust the comparison more than the days. `--board` names"
+        " another board, and `--currents` takes what you measure.",
+    )
     across, strips = Scale(0, max(draw.total_ma for draw in draws.values())), []
     colours = dict(zip(PARTS, ("#c9d1da", *PEER_COLOURS), strict=True))
     for name, draw in draws.items():

@@ -127,7 +127,9 @@ class Comparison:
         with ThreadPoolExecutor() as pool:  # the detectors release the interpreter's lock
             peers = {name: pool.map(peer.wakes, recordings) for name, peer in PEERS.items()}
             self.worn = list(pool.map(self.wear, recordings))
-            self.detections = list(pool.map(lambda worn: worn.detect(sensitivity), self.worn))
+            self.detections = list(
+                pool.map(lambda worn: worn.detect(sensitivity, explained=bool(worn.recording.looks)), self.worn)
+            )
         self.ours = self._score(each.wakes for each in self.detections)
         self.detectors = {OURS: self.ours} | {name: self._score(wakes) for name, wakes in peers.items()}
 
@@ -181,8 +183,7 @@ class Comparison:
 
     def tables(self) -> list[Table]:
         """For a terminal."""
-        by_set = ("Unasked wakes an hour", "Needless lit seconds an hour") if len(self.background_sets) > 1 else ()
-        return [self.overall_table(), *map(self.sets_table, by_set)]
+        return [self.overall_table(), *self.sets_tables("Unasked wakes an hour", "Needless lit seconds an hour")]
 
     def overall_table(self) -> Table:
         rows = [[Cell(TITLES[name]), *self.cells(detector)] for name, detector in self.detectors.items()]
@@ -196,8 +197,11 @@ class Comparison:
             rows.append([Cell(TITLES[peer]), with_interval(caught, 100), _hourly(busier, wakes, 1)])
         return Table(["Difference from", "Looks caught, points", self.headers()[2]], rows)
 
-    def sets_table(self, measure: str) -> Table:
-        """One measure, on each set that has it."""
+    def sets_tables(self, *measures: str) -> list[Table]:
+        """For those that several sets have."""
+        return [table for table in map(self._sets_table, measures) if len(table.headers) > 2]
+
+    def _sets_table(self, measure: str) -> Table:
         format_cell = MEASURES[measure]
         sets = [name for name, summary in self.ours.sets.items() if format_cell(summary).note]
         rows = [

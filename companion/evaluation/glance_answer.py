@@ -1,11 +1,26 @@
 """What a glance comparison comes to: whether it beats a peer, what to do next, and each mistake."""
 
-from companion.evaluation.answers import TOO_SHORT, Answer, Question, counted, duration, how_sure, interval
+from bisect import bisect_right
+from dataclasses import replace
+
+from companion.evaluation.answers import (
+    TOO_SHORT,
+    Answer,
+    Question,
+    assumed_background,
+    counted,
+    duration,
+    how_sure,
+    interval,
+)
 from companion.evaluation.dismissals import still_woken
 from companion.evaluation.glance import TITLES, Comparison
 from companion.evaluation.intervals import Estimate, too_short
 from companion.evaluation.mistakes import Mistake
-from companion.evaluation.scoring import Summary, counts_by_person, scenarios_at, scenarios_of
+from companion.evaluation.scoring import CATCH_WITHIN_S, Summary, counts_by_person, scenarios_at, scenarios_of
+from companion.parts.glance.detect import Detection
+from companion.parts.glance.reasons import DARK
+from companion.recordings.recording import Look
 
 RIVAL = "infinitime"  # the quiet one, which most makers know
 
@@ -51,6 +66,7 @@ def answer(comparison: Comparison, question: Question) -> Answer:
     _, looks, _, hours = counts_by_person(ours.by_sleep[0]).tolist()
     said.append(how_sure(looks=looks, wakes=hours))
     unlabelled = "No look is labelled, so every wake counts as unasked." * bool(ours.overall.hours and not more_caught)
+    unlabelled = assumed_background(comparison.recordings) or unlabelled
     cautions = question.cautions(comparison.recordings, unlabelled, of_looks=True)
     return Answer(" ".join(filter(None, said)), *_next_step(comparison, question, -1 in signs), cautions)
 
@@ -91,17 +107,34 @@ def _next_step(comparison: Comparison, question: Question, beaten: bool) -> tupl
 def misses(comparison: Comparison) -> list[Mistake]:
     """First those that most peers caught, then the longest looks."""
     found = []
-    for ours, *peers in zip(*(detector.scores for detector in comparison.detectors.values()), strict=True):
+    scores = (detector.scores for detector in comparison.detectors.values())
+    for detection, ours, *peers in zip(comparison.detections, *scores, strict=True):
         scenarios = scenarios_of(ours.recording, [outcome.look for outcome in ours.outcomes])
         for number, (outcome, scenario) in enumerate(zip(ours.outcomes, scenarios, strict=True)):
             if not outcome.caught:
                 look, catchers = outcome.look, sum(peer.outcomes[number].caught for peer in peers)
                 lasted_s = round(look.until_s - look.in_view_s, 2)
-                detail = _in(scenario, f"{catchers} of {len(peers)} peers caught it")
-                facts = {"lasted_s": lasted_s, "scenario": scenario, "peers_caught": catchers}
+                why = _why_missed(look, detection)
+                detail = _in(scenario, f"{why}; {catchers} of {len(peers)} peers caught it")
+                facts = {"lasted_s": lasted_s, "scenario": scenario, "peers_caught": catchers, "why": why}
                 kind = "look cut short" if outcome.cut_short else "missed look"
                 found.append(Mistake(kind, ours.recording, look.in_view_s, detail, facts))
     return sorted(found, key=lambda each: (-each.facts["peers_caught"], -each.facts["lasted_s"]))
+
+
+def _why_missed(look: Look, detection: Detection) -> str:
+    """What the screen did instead, or else the reason that `replay` gives for the nearest that it came to lighting."""
+    wakes, attempts = detection.wakes, detection.attempts
+    following = bisect_right(wakes, look.in_view_s, key=lambda wake: wake[1])
+    if following < len(wakes) and wakes[following, 0] < look.until_s:
+        on_s, off_s = wakes[following] - look.in_view_s
+        if abs(on_s) > CATCH_WITHIN_S:
+            return f"lit {abs(on_s):.1f} s {'late' if on_s > 0 else 'early'}"
+        return f"dark again {off_s:.1f} s into it"
+    near = slice(*attempts.times_s.searchsorted([look.in_view_s - CATCH_WITHIN_S, look.until_s + CATCH_WITHIN_S]))
+    attempts = replace(attempts, rows=attempts.rows[near], times_s=attempts.times_s[near])
+    reasons = (each.reason for outcome in DARK for each in attempts.dark(outcome, 1, ())[0])
+    return next(reasons, "no raise seen")
 
 
 def false_wakes(comparison: Comparison) -> list[Mistake]:

@@ -21,6 +21,7 @@ from companion.evaluation.traces import add_trace
 from companion.models import load_model
 from companion.parts.glance.table import describe_features
 from shared_spec.model_file import GLANCE
+from wristwake.glance import POINTS_PER_SENSITIVITY
 
 _SENSITIVITIES = range(0, 101, 10)
 _COLOURS = dict(zip(TITLES, (OUR_COLOUR, *PEER_COLOURS), strict=False))
@@ -51,16 +52,18 @@ def build_report(
     report.table(comparison.differences_table())
 
     unmeasured = "" if overall.looks else "no look is labelled"
-    _add_mistakes(report, comparison, "Worst misses", glance_answer.misses(comparison), unmeasured)
+    order = "first those that most peers caught. Where the score was some points short of lighting the screen, each"
+    order += f" step of sensitivity makes up {POINTS_PER_SENSITIVITY}"
+    _add_mistakes(report, comparison, "Worst misses", glance_answer.misses(comparison), order, unmeasured)
     unmeasured = "" if overall.hours or comparison.ours.dismissed[0] else "no recording has all its looks labelled"
-    _add_mistakes(report, comparison, "Worst false wakes", glance_answer.false_wakes(comparison), unmeasured)
+    order = "the longest lit first. If one was a real look, mark it with `companion label`"
+    _add_mistakes(report, comparison, "Worst false wakes", glance_answer.false_wakes(comparison), order, unmeasured)
     _add_breakdown(report, comparison, "Person", lambda detector: detector.people)
     _add_breakdown(report, comparison, "Scenario", lambda detector: detector.scenarios)
-    if len(comparison.ours.sets) > 1:
+    if by_set := comparison.sets_tables(_CAUGHT, _WAKES, _NEEDLESS):
         report.section("By set")
-        for measure in (_CAUGHT, _WAKES, _NEEDLESS):
-            if len((table := comparison.sets_table(measure)).headers) > 1:
-                report.table(table)
+        for table in by_set:
+            report.table(table)
     _add_trade_off(report, comparison)
     _add_timing(report, comparison)
     add_energy(report, comparison, currents or choose_currents("t-watch-s3"), radio_s_a_day)
@@ -89,9 +92,9 @@ def _shipped_overlap(comparison: Comparison) -> str:
 
 
 def _add_mistakes(
-    report: Report, comparison: Comparison, heading: str, mistakes: Sequence[Mistake], unmeasured: str
+    report: Report, comparison: Comparison, heading: str, mistakes: Sequence[Mistake], order: str, unmeasured: str
 ) -> None:
-    found = f"{len(mistakes):,} in all." if mistakes else "There were none."
+    found = f"{len(mistakes):,} in all, {order}." if mistakes else "There were none."
     report.section(heading, f"Not measured: {unmeasured}." if unmeasured else found)
     wakes = {id(each.recording): each.wakes for each in comparison.ours.scores}
     for each in mistakes[:_TRACES]:

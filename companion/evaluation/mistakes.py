@@ -67,10 +67,14 @@ def to_save(mistakes: Sequence[Mistake]) -> Table:
     return Table(keys, [["" if each.get(key) is None else str(each[key]) for key in keys] for each in listed])
 
 
-def first_of_each_kind(mistakes: Sequence[Mistake]) -> list[str]:
-    """Lines for a terminal."""
+def some_of_each_kind(mistakes: Sequence[Mistake], about: int) -> list[Mistake]:
     kinds: dict[str, list[Mistake]] = {}
     for each in mistakes:
         kinds.setdefault(each.kind, []).append(each)
-    lines = [str(each) for alike in kinds.values() for each in alike[: -(-_MOST_PRINTED // len(kinds))]]
+    return [each for alike in kinds.values() for each in alike[: -(-about // len(kinds))]]
+
+
+def first_of_each_kind(mistakes: Sequence[Mistake]) -> list[str]:
+    """Lines for a terminal."""
+    lines = list(map(str, some_of_each_kind(mistakes, _MOST_PRINTED)))
     return lines + [f"The report and --json have all {len(mistakes):,}."] * (len(lines) < len(mistakes))

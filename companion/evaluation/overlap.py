@@ -22,7 +22,8 @@ def training_overlap(recordings: Sequence[Recording], notes: dict[str, Any]) -> 
     seen = sum(person_of(each) in trained_on or each.dataset in trained_on for each in recordings)
     if not seen:
         return ""
+    which = "These" if seen == len(recordings) else f"{seen} of these {len(recordings)}"
     return (
-        f"{seen} of these {len(recordings)} recordings are of people whom this model was trained on."
+        f"{which} recordings are of people whom this model was trained on."
         " Expect lower figures on other people, and on the same people unless these recordings were left out."
     )

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -46,6 +47,13 @@ def test_replay_of_a_plain_csv_at_any_rate_lights_at_each_look(walk):
     assert f"{len(walk.looks)} wakes" in companion("replay", "a.csv").stdout
 
 
+@pytest.mark.parametrize("command", ["evaluate", "train"])
+def test_a_file_that_says_nothing_of_its_looks_is_not_silently_taken_for_background(walk, command):
+    np.savetxt("a.csv", np.c_[walk.times_s(), walk.accel_mg / 1000], "%.3f", ",", header="t,x,y,z", comments="")
+    write_recording(Wearer(2).perform("desk", 30, 10), "b.csv")
+    assert "No look is labelled in a.csv, so" in companion(command, "glance", "a.csv", "b.csv", "--json").stderr
+
+
 def test_replay_prints_a_line_a_recording_and_passes_over_label_files(walk, tmp_path):
     write_recording(walk, "a.csv")
     write_recording(walk, "b.csv")
@@ -85,6 +93,23 @@ def test_evaluate_judges_the_wakes_and_the_charge_that_replay_shows_habits_and_a
     assert "with its habits for running, walking" in page
 
 
+def test_a_miss_says_what_the_screen_did_or_the_reason_that_replay_gives(walk):
+    first, second = (look.in_view_s for look in walk.looks[:2])
+    write_recording(
+        replace(walk, looks=[Look(1, 3), Look(first - 2, first + 1), Look(second + 1.5, second + 3)]), "a.csv"
+    )
+    misses = json.loads(companion("evaluate", "glance", "a.csv", "--json").stdout)["mistakes"][:3]
+    whys = [each["why"] for each in sorted(misses, key=lambda each: each["at_s"])]
+    assert [re.sub(r"\.\d", "", why) for why in whys] == ["no raise seen", "lit 2 s late", "lit 1 s early"]
+
+    write_recording(walk, "b.csv")
+    Model({BEHAVIOUR: Habits({"walking": Habit(127)}).to_table()}).over(load_model()).save(Path("strict.wwm"))
+    strict = "b.csv", "--json", "--sensitivity", 0, "--model", "strict.wwm"
+    replayed, misses = (json.loads(companion(*words, *strict).stdout) for words in (["replay"], ["evaluate", "glance"]))
+    reasons = {each["reason"] for each in replayed["near_misses"] + replayed["rejected"]}
+    assert set() < {each["why"] for each in misses["mistakes"]} <= reasons
+
+
 def test_the_report_is_self_contained_and_keeps_names_as_text(walk, tmp_path):
     # A label where nothing happens is a miss, and a look without its label is a false wake.
     looks = [Look(1, 3, scenario=AWKWARD), *walk.looks[1:]]
@@ -112,7 +137,9 @@ def test_evaluate_refuses_what_it_cannot_do(walk, tmp_path):
 
 
 def test_scoring_people_who_were_trained_on_is_pointed_out(walk):
-    assert "1 of these 1" in training_overlap([walk], {"trained_on": ["simulated/wearer-1"]})
+    assert "1 of these 2" in training_overlap(
+        [walk, replace(walk, person="bo")], {"trained_on": ["simulated/wearer-1"]}
+    )
     assert not training_overlap([walk], {"trained_on": ["simulated/wearer-2"]})
 
 

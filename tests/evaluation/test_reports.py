@@ -64,7 +64,7 @@ def evaluated(companion, page, part, *words):
     result = json.loads(out)
     shown(page, "report.html")
     assert page.inner_text(".answer") == result["answer"]
-    assert page.locator(".warning").all_inner_texts() == result["cautions"]
+    assert page.locator(".warning").all_inner_texts() == [each.replace("`", "") for each in result["cautions"]]
     assert page.locator("pre span").all_text_contents() == [f"{each}\n" for each in result["commands"]]
     assert re.match(rf"Made on 20\d\d-\d\d-\d\d .* companion evaluate {part} {words[0]}", page.inner_text("footer"))
 
