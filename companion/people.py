@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Protocol
 
 
-class Worn(Protocol):
+class Attributed(Protocol):
     @property
     def person(self) -> str: ...
 
@@ -12,12 +12,12 @@ class Worn(Protocol):
     def dataset(self) -> str: ...
 
 
-def person_of(data: Worn) -> str:
+def person_of(data: Attributed) -> str:
     """Unique across sets. Files that name nobody may all be one wearer's, so they are taken as that."""
     return "/".join(filter(None, (data.dataset, data.person))) or "unnamed"
 
 
-def set_of(data: Worn) -> str:
+def set_of(data: Attributed) -> str:
     return data.dataset or "recorded"
 
 

@@ -8,18 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from companion.cli.app import app
-from companion.cli.options import (
-    CurrentsPath,
-    EnergyBoard,
-    Force,
-    Json,
-    ModelPath,
-    RadioEvery,
-    RadioWindows,
-    Recordings,
-    Sensitivity,
-    with_read_options,
-)
+from companion.cli.options import Force, Json, ModelPath, Recordings, Sensitivity, Supply, with_read_options
 from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 from companion.files import refuse_overwrite
@@ -36,10 +25,6 @@ def replay(
     model: ModelPath = None,
     sensitivity: Sensitivity = 50,
     timeout_s: Annotated[int, typer.Option("--timeout", min=1, max=120, help="The screen's time-out, seconds.")] = 5,
-    board: EnergyBoard = "t-watch-s3",
-    currents: CurrentsPath = None,
-    radio_every: RadioEvery = 0,
-    radio_windows: RadioWindows = 0,
     built_in: Annotated[
         bool | None, typer.Option(help="Look for shake and double-twist. Default: unless --model has gestures.")
     ] = None,
@@ -51,11 +36,11 @@ def replay(
     quiet_hours: Annotated[str, typer.Option(help="As the watch's setting, such as 22:00-07:00.")] = "off",
     wake_gesture: Annotated[str, typer.Option(help="As the watch's setting: shake, double-twist or either.")] = "off",
     *,
+    supply: Supply,
     options: ReadOptions,
 ) -> None:
     """Show what the watch would decide on recordings, and estimate its battery life. A t,x,y,z CSV needs no option."""
-    from companion.evaluation.currents import choose_currents
-    from companion.evaluation.energy import Budget, added_up, radio_s_a_day
+    from companion.evaluation.energy import Budget, added_up
     from companion.evaluation.replay import Waking, describe, replay_files
     from companion.models import load_model
     from companion.parts.sensing.schedule import write_latent
@@ -72,7 +57,7 @@ def replay(
             raise CompanionError(f"--latent would replace the recording {latent}. Give it another name.")
         refuse_overwrite(latent, force)
     tables = load_model(model)
-    supply = choose_currents(board, currents), radio_s_a_day(radio_every, radio_windows)
+    currents = supply.read()
     usages = []
 
     def reported() -> Iterator["Recording"]:
@@ -80,7 +65,7 @@ def replay(
         for recording, result, used in replay_files(paths, options, tables, sensitivity, timeout_s, built_in, waking):
             usages.append(used)
             if as_json:
-                print_json(result | {"energy_estimate": Budget(used, *supply).as_json()})
+                print_json(result | {"energy_estimate": Budget(used, *currents).as_json()})
             else:
                 typer.echo(f"{result['file']}: " + "\n".join(describe(result)))
             yield recording
@@ -91,6 +76,6 @@ def replay(
     else:
         deque(reported(), maxlen=0)
     if usages and not as_json:
-        budget = Budget(added_up(usages), *supply)
+        budget = Budget(added_up(usages), *currents)
         typer.echo(f"\nIf every day were like this. {budget.caption()}")
         budget.table().print()

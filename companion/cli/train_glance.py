@@ -32,11 +32,12 @@ def train_glance_command(
     options: ReadOptions,
 ) -> None:
     """Teach the shipped model your way of looking and the wakes that were wrong, or train a new one from scratch."""
-    from companion.evaluation.answers import assumed_background, counted
+    from companion.evaluation.answers import assumed_background
     from companion.models import read_model
     from companion.parts.glance.table import describe_features
     from companion.recordings.read import read_recordings
     from companion.training.glance import GlanceLearner
+    from companion.wording import counted
     from shared_spec.model_file import GLANCE
 
     shape = {name: value for name, value in (("trees", trees), ("depth", depth)) if value is not None}

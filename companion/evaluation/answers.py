@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from companion.recordings.recording import Recording
+from companion.wording import counted
 
 if TYPE_CHECKING:
     from companion.evaluation.intervals import Estimate
@@ -52,10 +53,6 @@ class Question:
     validation: Validation | None = None
     overlap: str = ""  # from `training_overlap`
     options: Sequence[str] = ()  # that reading these files takes
-
-    @property
-    def cross_validated(self) -> bool:
-        return self.validation is not None
 
     def command(self, *words: str) -> str:
         """A command on the same files."""
@@ -109,10 +106,6 @@ def assumed_background(recordings: Sequence[Recording]) -> str:
         f"No look is labelled in {names[0]}{others}, so every wake there counts as unasked. If the wearer did look,"
         " mark that with `companion label`, or use `companion import --unlabelled`."
     )
-
-
-def counted(number: int, thing: str, several: str = "") -> str:
-    return f"{number:,} {thing if number == 1 else several or thing + 's'}"
 
 
 def duration(hours: float) -> str:

@@ -116,12 +116,13 @@ def our_usage(
 
 
 def peer_usages(recording: Recording, timeout_s: float = TIMEOUT_S) -> dict[str, Usage]:
+    return {name: peer_usage(name, recording, peer.wakes(recording, timeout_s)) for name, peer in PEERS.items()}
+
+
+def peer_usage(name: str, recording: Recording, wakes: Wakes) -> Usage:
     """A peer's own instructions are taken as free."""
-    usages = {}
-    for name, peer in PEERS.items():
-        polls = peer.cpu_wakes_per_s * recording.recorded_s
-        usages[name] = _light(recording, peer.wakes(recording, timeout_s)) + Usage(cpu_wakes=polls, polls=polls)
-    return usages
+    polls = PEERS[name].cpu_wakes_per_s * recording.recorded_s
+    return _light(recording, wakes) + Usage(cpu_wakes=polls, polls=polls)
 
 
 def _light(recording: Recording, wakes: Wakes) -> Usage:

@@ -1,30 +1,37 @@
 """The energy section of the glance report."""
 
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 
-from companion.evaluation.answers import counted
 from companion.evaluation.currents import Currents
-from companion.evaluation.energy import OURS, PARTS, TITLES, Budget, Usage, added_up, peer_usages
+from companion.evaluation.energy import OURS, PARTS, TITLES, Budget, Usage, added_up, peer_usage, peer_usages
 from companion.evaluation.glance import Comparison
 from companion.evaluation.glance_answer import RIVAL
+from companion.evaluation.peers import PEERS
 from companion.evaluation.report import PEER_COLOURS, Report
 from companion.evaluation.standard_day import has_standard_day, standard_day
 from companion.evaluation.strips import Scale, Strip
 from companion.evaluation.worn import Worn
-from companion.parts.glance.detect import Detection
+from companion.recordings.recording import Recording
+from companion.wording import counted
 
 
 def add_energy(report: Report, comparison: Comparison, currents: Currents, radio_s_a_day: float) -> None:
-    def count(worn: Worn, detection: Detection | None = None) -> dict[str, Usage]:
-        return {OURS: worn.usage(detection or worn.detect(comparison.sensitivity))} | peer_usages(worn.recording)
+    def count(recording: Recording) -> dict[str, Usage]:
+        worn = comparison.wear(recording)
+        return {OURS: worn.usage(worn.detect(comparison.sensitivity))} | peer_usages(recording)
+
+    def count_as_scored(number: int, worn: Worn) -> dict[str, Usage]:
+        wakes = {name: comparison.detectors[name].scores[number].wakes for name in PEERS}
+        peers = {name: peer_usage(name, worn.recording, wakes[name]) for name in PEERS}
+        return {OURS: worn.usage(comparison.detections[number])} | peers
 
     if has_standard_day(comparison.recordings):
-        usages = standard_day(comparison.recordings, lambda recording: count(comparison.wear(recording)))
+        usages = standard_day(comparison.recordings, count)
         day = "On a day of 8 h asleep, 1 h driving and 15 h at work, with five simulated 3 s looks a waking hour"
     else:
-        usages = added_up(map(count, comparison.worn, comparison.detections))
+        usages = added_up(starmap(count_as_scored, enumerate(comparison.worn)))
         looks_an_hour = 3600 * sum(len(each.looks) for each in comparison.recordings) / usages[OURS].duration_s
         day = f"If every day were like these recordings, with {counted(round(looks_an_hour), 'labelled look')} an hour"
     budget = Budget(usages, currents, radio_s_a_day)

@@ -8,8 +8,9 @@ from itertools import repeat
 from typing import Any
 
 from companion.errors import CompanionError
-from companion.evaluation.answers import TOO_SHORT, counted, duration
+from companion.evaluation.answers import TOO_SHORT, duration
 from companion.evaluation.dismissals import still_woken
+from companion.evaluation.energy import OURS, TITLES
 from companion.evaluation.intervals import Estimate, difference, too_short
 from companion.evaluation.peers import PEERS
 from companion.evaluation.scoring import (
@@ -30,10 +31,8 @@ from companion.evaluation.worn import Worn
 from companion.models import Model, load_model
 from companion.parts.behaviour import Habits
 from companion.recordings.recording import Recording
+from companion.wording import counted
 from shared_spec.model_file import GLANCE
-
-OURS = "wristwake"
-TITLES = {OURS: "Wristwake"} | {name: peer.title for name, peer in PEERS.items()}
 
 _LEAST_PART_S = 60
 

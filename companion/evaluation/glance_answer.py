@@ -3,16 +3,7 @@
 from bisect import bisect_right
 from dataclasses import replace
 
-from companion.evaluation.answers import (
-    TOO_SHORT,
-    Answer,
-    Question,
-    assumed_background,
-    counted,
-    duration,
-    how_sure,
-    interval,
-)
+from companion.evaluation.answers import TOO_SHORT, Answer, Question, assumed_background, duration, how_sure, interval
 from companion.evaluation.dismissals import still_woken
 from companion.evaluation.glance import TITLES, Comparison
 from companion.evaluation.intervals import Estimate, too_short
@@ -21,6 +12,7 @@ from companion.evaluation.scoring import CATCH_WITHIN_S, Summary, counts_by_pers
 from companion.parts.glance.detect import Detection
 from companion.parts.glance.reasons import DARK
 from companion.recordings.recording import Look
+from companion.wording import counted
 
 RIVAL = "infinitime"  # the quiet one, which most makers know
 

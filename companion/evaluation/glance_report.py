@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from companion.evaluation import glance_answer
-from companion.evaluation.answers import NOT_MEASURED, TOO_SHORT, Answer, Question, counted, duration
+from companion.evaluation.answers import NOT_MEASURED, TOO_SHORT, Answer, Question, duration
 from companion.evaluation.currents import Currents, choose_currents
 from companion.evaluation.energy_report import add_energy
 from companion.evaluation.glance import MEASURES, OURS, TITLES, Comparison, Detector
@@ -20,6 +20,7 @@ from companion.evaluation.tables import Cell, Table
 from companion.evaluation.traces import add_trace
 from companion.models import load_model
 from companion.parts.glance.table import describe_features
+from companion.wording import counted
 from shared_spec.model_file import GLANCE
 from wristwake.glance import POINTS_PER_SENSITIVITY
 

@@ -8,24 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from companion.evaluation.energy import OURS, Usage, our_usage, peer_usages
-from companion.evaluation.sensing.replay import deep_sleeps, gyro_schedule
+from companion.evaluation.energy import OURS, Usage, peer_usages
+from companion.evaluation.worn import Worn
 from companion.models import Model
-from companion.parts.behaviour import Habits
-from companion.parts.context.features import WINDOW_S
 from companion.parts.gesture.detect import BUILT_IN, find_gestures
-from companion.parts.glance.detect import detect
-from companion.parts.glance.quiet import with_quiet_hours
 from companion.parts.glance.reasons import BY_GESTURE, DARK, FLICK, explain
-from companion.parts.sensing.schedule import follow_as_worn
 from companion.parts.steps import count_steps
 from companion.recordings.labels import without_label_files
 from companion.recordings.options import ReadOptions
 from companion.recordings.read import iter_recordings
 from companion.recordings.recording import Recording
 from companion.recordings.wall_time import to_text
-from shared_spec.model_file import CONTEXT, GESTURE, GLANCE, SENSING
-from wristwake.kernels.network import USES_GYRO
+from companion.wording import counted
+from shared_spec.model_file import GESTURE
 
 MOST_LISTED = 30  # of each way to stay dark, in a recording
 
@@ -62,19 +57,13 @@ def replay_and_count(
     """
     taught = model.tables.get(GESTURE)
     listened_for = BUILT_IN if (not taught if built_in is None else built_in) else ()
-    uses_gyro = recording.gyro is not None and model.tables[CONTEXT][1] & USES_GYRO
-    gyro_on = gyro_schedule(recording, model.tables[SENSING]) if uses_gyro else False
     waking = waking or Waking()
     with ThreadPoolExecutor() as pool:  # the kernels release the interpreter's lock
         gestures = pool.submit(find_gestures, recording, taught, listened_for)
-        timeline, sensor_mas = follow_as_worn(recording, model.tables[CONTEXT], model.tables[SENSING], gyro_on)
-        contexts = timeline.changes()
-        steps = pool.submit(count_steps, recording, contexts)
-        habits = with_quiet_hours(Habits.of(model).schedule(contexts, timeout_s), recording, waking.quiet_hours)
+        worn = Worn(recording, model)
+        steps = pool.submit(count_steps, recording, worn.contexts)
         lights_s = waking.lights_s(recording)
-        detection = detect(
-            recording, model.tables[GLANCE], sensitivity, timeout_s, True, habits, timeline.steady_s(), lights_s
-        )
+        detection = worn.detect(sensitivity, timeout_s, True, waking.quiet_hours, lights_s)
     whys = detection.attempts.wakes(detection.wakes[:, 0])
     for at_s in lights_s:  # the first light that outlasts it is its own, unless the screen was lit already
         number = np.searchsorted(detection.wakes[:, 1], at_s)
@@ -84,7 +73,7 @@ def replay_and_count(
     result: dict[str, Any] = {
         "duration_s": round(float(recording.duration_s), 3),
         "wakes": [{"on_s": on_s, "off_s": off_s} | why.as_json() for (on_s, off_s), why in wakes],
-        "contexts": contexts,
+        "contexts": worn.contexts,
         "steps": steps.result().total,
         "gestures": [{"at_s": round(each.at_s, 3), "name": each.name} for each in gestures.result()],
         "lit_s": round(float(np.diff(detection.wakes).sum()), 3),
@@ -95,9 +84,7 @@ def replay_and_count(
         listed, count = detection.attempts.dark(outcome, most, looks_s)
         result |= {key: [{"at_s": each.at_s} | each.as_json() for each in listed], count_key: count}
     _add_times(recording, result)
-    asleep_s = float(np.diff(deep_sleeps(recording, timeline)).sum())
-    usage = our_usage(recording, detection, WINDOW_S * float(np.sum(gyro_on)), asleep_s, timeline=timeline)
-    return result, usage + Usage(sensor_mas=sensor_mas)
+    return result, worn.usage(detection)
 
 
 def _add_times(recording: Recording, result: dict[str, Any]) -> None:
@@ -151,10 +138,10 @@ def replay_files(
 def describe(result: dict[str, Any]) -> list[str]:
     """A summary, then a line for each event in order of time."""
     wakes, duration_s = result["wakes"], result["duration_s"]
-    count = "1 wake" if len(wakes) == 1 else f"{len(wakes)} wakes"
+    count = counted(len(wakes), "wake")
     summary = f"{clock(duration_s)} long, {count}, lit for {result['lit_s']:.1f} s ({result['lit_s'] / duration_s:.1%})"
     steps, gestures = result["steps"], len(result["gestures"])
-    summary += f", {steps:,} step{'s' * (steps != 1)}" + f", {gestures} gesture{'s' * (gestures != 1)}" * bool(gestures)
+    summary += f", {counted(steps, 'step')}" + f", {counted(gestures, 'gesture')}" * bool(gestures)
     summary += f", from {result['start'][:10]} {_time_of_day(result['start'])}" if "start" in result else ""
     events = [(wake, f"lit for {wake['off_s'] - wake['on_s']:.1f} s: {explain(wake)}") for wake in wakes]
     unlisted = []

@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from companion.evaluation.answers import Answer, counted, duration
+from companion.evaluation.answers import Answer, duration
 from companion.evaluation.mistakes import Mistake, to_read, to_save
 from companion.evaluation.strips import Chart, Strip
 from companion.evaluation.tables import Cell, Table, as_cell
@@ -20,6 +20,7 @@ from companion.files import write_atomically
 from companion.people import person_of
 from companion.recordings.recording import Recording
 from companion.recordings.wall_time import date_and_time
+from companion.wording import counted
 from shared_spec.protocol import RELEASE
 
 OUR_COLOUR, INK = "#0b63ce", "#1c2430"

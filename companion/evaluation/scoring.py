@@ -110,10 +110,6 @@ def _score(recording: Recording, wakes: Wakes, looks: Iterable[Look], within: Wa
     return Score(recording, wakes, outcomes, unasked, needless_s, float(np.diff(watched).sum()))
 
 
-def scenario_of(recording: Recording, look: Look) -> str:
-    return scenarios_of(recording, [look])[0]
-
-
 def scenarios_of(recording: Recording, looks: Sequence[Look]) -> list[str]:
     around = scenarios_at(recording, [look.in_view_s for look in looks])
     return [look.scenario or name for look, name in zip(looks, around, strict=True)]

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from companion.errors import CompanionError
-from companion.evaluation.answers import counted
 from companion.evaluation.dismissals import still_woken
 from companion.evaluation.scoring import CATCH_WITHIN_S, Score, score
 from companion.models import Verdict
@@ -17,6 +16,7 @@ from companion.parts.glance.detect import detect
 from companion.recordings.labels import WRONG_WAKE
 from companion.recordings.recording import Recording
 from companion.training.glance.personal import ENOUGH_LOOKS, describe_unused, train_personal
+from companion.wording import counted
 
 _LEFT_OUT_ONE_IN = 4
 _LEAST_CUT_S = 40
