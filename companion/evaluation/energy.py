@@ -36,6 +36,7 @@ _WINDOW_INSTRUCTIONS = 25_000
 _FEATURES_INSTRUCTIONS = 98_000
 _DECISION_INSTRUCTIONS = 130_000
 _SCORING_INSTRUCTIONS = 30_000
+_TAUGHT_GESTURES_INSTRUCTIONS, _BUILT_IN_GESTURES_INSTRUCTIONS = 800, 260  # a sample
 # On the standard day: the shares of windows that are described and decided, and of batches that are scored.
 _USUALLY_DESCRIBED, _USUALLY_DECIDED, _USUALLY_SCORED = 0.53, 0.23, 0.05
 _RESTING_BATCH = 14
@@ -106,12 +107,18 @@ def our_usage(
     deep_sleep_s: float = 0,
     timeline: Timeline | None = None,
 ) -> Usage:
-    """The work of the glance, context and sensing models together."""
+    """The work of the loop, with glance, context, sensing and steps."""
     samples = len(recording.accel_mg) - RATE_HZ * deep_sleep_s
     batches = max(detection.cpu_wakes - RATE_HZ * deep_sleep_s / _RESTING_BATCH, 0)
     sensors = Usage(gyroscope_s=gyroscope_s, deep_sleep_s=deep_sleep_s)
     return (
         _light(recording, detection.wakes) + batch_usage(batches, samples, detection.scored_batches, timeline) + sensors
+    )
+
+
+def gesture_usage(samples: float, taught: bool, built_in: bool) -> Usage:
+    return Usage(
+        instructions=samples * (_TAUGHT_GESTURES_INSTRUCTIONS * taught + _BUILT_IN_GESTURES_INSTRUCTIONS * built_in)
     )
 
 

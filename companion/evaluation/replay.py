@@ -84,7 +84,7 @@ def replay_and_count(
         listed, count = detection.attempts.dark(outcome, most, looks_s)
         result |= {key: [{"at_s": each.at_s} | each.as_json() for each in listed], count_key: count}
     _add_times(recording, result)
-    return result, worn.usage(detection)
+    return result, worn.usage(detection, bool(built_in) or waking.wake_gesture != "off")
 
 
 def _add_times(recording: Recording, result: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from companion.evaluation.energy import Usage, our_usage
+from companion.evaluation.energy import Usage, gesture_usage, our_usage
 from companion.evaluation.scoring import TIMEOUT_S
 from companion.evaluation.sensing.replay import deep_sleeps, gyro_schedule
 from companion.models import Model
@@ -14,7 +14,7 @@ from companion.parts.glance.detect import Detection, detect
 from companion.parts.glance.quiet import with_quiet_hours
 from companion.parts.sensing.schedule import follow_as_worn
 from companion.recordings.recording import Recording
-from shared_spec.model_file import CONTEXT, GLANCE, SENSING
+from shared_spec.model_file import CONTEXT, GESTURE, GLANCE, SENSING
 from wristwake.kernels.network import USES_GYRO
 
 
@@ -41,8 +41,10 @@ class Worn:
         table, steady_s = self.model.tables[GLANCE], self.timeline.steady_s()
         return detect(self.recording, table, sensitivity, timeout_s, explained, habits, steady_s, lights_s)
 
-    def usage(self, detection: Detection) -> Usage:
+    def usage(self, detection: Detection, built_in: bool = False) -> Usage:
+        """The watch always listens for taught gestures, and for the `built_in` ones only if asked to."""
         gyroscope_s = WINDOW_S * float(np.sum(self._gyro_on))
         asleep_s = float(np.diff(deep_sleeps(self.recording, self.timeline)).sum())
         usage = our_usage(self.recording, detection, gyroscope_s, asleep_s, self.timeline)
+        usage += gesture_usage(usage.drained_samples, bool(self.model.tables.get(GESTURE)), built_in)
         return usage + Usage(sensor_mas=self._sensor_mas)

@@ -35,6 +35,13 @@ def test_quiet_hours_follow_the_recordings_clock(replayed):
     assert "22:00-07:00" in replayed(worn, "--quiet-hours", "night")
 
 
+def test_listening_for_a_wake_gesture_is_charged_for(replayed):
+    still = Recording("", Wearer(1).activity("sitting", 30))
+    estimates = (replayed(still, "--wake-gesture", each)["energy_estimate"] for each in ("off", "shake"))
+    without, listening = (each["rules"]["wristwake"]["parts_ma"]["work"] for each in estimates)
+    assert 1.02 * without < listening < 1.2 * without
+
+
 def test_a_wake_gesture_lights_the_screen_as_on_the_watch(replayed, joined):
     motion, _, _ = built_in_trial("shake", "hanging", np.random.default_rng(1))
     motion = np.vstack([motion[[0] * 200], motion, motion[[-1] * 200]])
