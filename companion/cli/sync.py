@@ -51,7 +51,7 @@ def sync(
         result = sync_once(watch, folder, person.strip(), train, say, tell, lambda question: ask(question, yes))
         if as_json:
             print_json(result)
-        elif not (result["files"] or result["diaries"]) and not any(each["uploaded"] for each in result["models"]):
+        elif not (result["files"] or result["diaries"] or result["models"]):
             typer.echo(f"Nothing new on watch {watch.info.id}.")
 
     try:

@@ -1,5 +1,6 @@
 """A whole visit to a watch, once or again and again."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import asdict
@@ -99,7 +100,7 @@ def keep_visiting(
     last_trouble, has_worked = "", False
     while True:
         try:
-            with open_watch() as watch:
+            with open_watch() as watch, warnings.catch_warnings():  # or a loss that recurs is told only once
                 visit(watch)
             last_trouble, has_worked, wait_s = "", True, every_s
         except CompanionError as error:

@@ -3,6 +3,9 @@ import shutil
 import subprocess
 import sys
 import time
+import warnings
+from contextlib import nullcontext
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -149,6 +152,13 @@ def test_every_rides_out_an_absent_watch(virtual_watch, companion, monkeypatch):
     monkeypatch.setattr(syncing, "sleep", wait)
     code, out, err = companion("sync", "--every", "30m")
     assert (code, waits, out.count("Nothing new"), err.count("Waiting")) == (0, [1, 1, 1800, 1, 1800], 2, 2)
+
+
+def test_a_loss_is_told_at_each_visit_that_finds_one(monkeypatch):
+    monkeypatch.setattr(syncing, "sleep", Mock(side_effect=[None, KeyboardInterrupt]))
+    with warnings.catch_warnings(record=True, action="default") as told, pytest.raises(KeyboardInterrupt):
+        syncing.keep_visiting(nullcontext, lambda _: warnings.warn("The journal was full.", stacklevel=1), 1, print)
+    assert len(told) == 2
 
 
 @pytest.mark.parametrize("text", ["30", "0m", "-1h", "soon", "", "400d"])
