@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from companion.errors import CompanionError
-from companion.evaluation.answers import counted
 from companion.field.archive import WATCH_ID, Archive, folder_name, is_folder_of
 from companion.field.learnt import take_off_learnt
 from companion.field.wearers import Wearers, diary_turn, turn_of
 from companion.link import Refused, RemoteWatch
+from companion.wording import counted
 from shared_spec.diary_file import FOLDER as DIARY
 
 

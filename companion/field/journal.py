@@ -7,13 +7,13 @@ from functools import cache
 
 import numpy as np
 
-from companion.evaluation.answers import counted
 from companion.field.journal_entries import Moment, split_entries
 from companion.models import load_model
 from companion.recordings import wall_time
 from companion.recordings.labels import JOURNAL_SCENARIOS, WRONG_WAKE
 from companion.recordings.placing import angle_deg
 from companion.recordings.recording import Look, Recording, Samples, Span
+from companion.wording import counted
 from shared_spec.frame import RATE_HZ
 from shared_spec.journal_file import CONFIRMED, DROPPED, ENTRY_BYTES, MISSED, WRONG
 from shared_spec.model_file import GLANCE

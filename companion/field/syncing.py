@@ -10,7 +10,6 @@ from time import sleep
 from typing import Any
 
 from companion.errors import CompanionError
-from companion.evaluation.answers import counted
 from companion.field.archive import Archive, command_on
 from companion.field.collecting import Fetched, collect
 from companion.field.diary.fetching import Filed
@@ -19,6 +18,7 @@ from companion.field.learnt import welcome_back
 from companion.field.wearers import Wearers
 from companion.link import LinkLost, RemoteWatch
 from companion.recordings.labels import WRONG_WAKE
+from companion.wording import counted
 
 _RETRY_S = 1.0  # shorter than a periodic window
 _SLOW_BYTES = 2000

@@ -10,7 +10,6 @@ from itertools import chain, cycle
 from pathlib import Path
 
 from companion.errors import CompanionError
-from companion.evaluation.answers import counted
 from companion.link import RemoteWatch
 from companion.link.stream import Batch, Event, Item, Judgement
 from companion.live.following import Follower, Line
@@ -20,6 +19,7 @@ from companion.recordings.recording import Recording
 from companion.recordings.writer import destination
 from companion.virtual.watch import VirtualWatch
 from companion.virtual.wearer import Wearer
+from companion.wording import counted
 
 _MARKS = {"m": MISSED_LOOK, "w": WRONG_WAKE}
 _FINISH = "q"

@@ -6,13 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from companion.evaluation.answers import NOT_MEASURED, counted, duration
+from companion.evaluation.answers import NOT_MEASURED, duration
 from companion.evaluation.report import INK, NAME_COLOURS, OUR_COLOUR, PEER_COLOURS, Report
 from companion.evaluation.strips import Strip
 from companion.evaluation.tables import Cell, Table
 from companion.field.diary.drain import GAUGE_ERROR_POINTS, LEAST_POINTS
 from companion.field.diary.summary import Summary
 from companion.field.diary.table import SENSOR_PREFIX
+from companion.wording import counted
 
 _MOTION, _NOT_WORN, _CHARGING, _ESTIMATE = "#9aa5b1", "#dde2e8", "#9fe0b5", PEER_COLOURS[0]
 _HOUR_TICKS = {hour / 24: f"{hour:02}:00" for hour in range(0, 25, 6)}

@@ -7,11 +7,12 @@ from typing import Any
 import polars as pl
 
 from companion.errors import CompanionError
-from companion.evaluation.answers import Answer, Question, counted, duration
+from companion.evaluation.answers import Answer, Question, duration
 from companion.evaluation.currents import choose_currents
 from companion.field.archive import DIARY_TABLE, command_on, sync_folder_of
 from companion.field.diary import minutes
 from companion.field.diary.drain import LEAST_POINTS, Drain, measure_drain
+from companion.wording import counted
 
 
 @dataclass(frozen=True)

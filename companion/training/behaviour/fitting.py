@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import exp
 
-from companion.evaluation.answers import counted
 from companion.training.behaviour.evidence import Noted
+from companion.wording import counted
 from shared_spec.journal_file import DROPPED, READ, WRONG
 from wristwake.glance import POINTS_PER_SENSITIVITY
 
