@@ -147,7 +147,7 @@ export class Timeline {
       const room = Math.floor(((shown[at + 1]?.[1] ?? GUTTER + this.width) - start) / 6.4);
       if (room < 7) return;
       span.name.replace(/\)$/, "").split(" (").forEach((line, row) => {
-        write(pen, row ? "faint" : "ink", shorten(line, room), start, top + 8 + 12 * row);
+        write(pen, row && !lit ? "faint" : "ink", shorten(line, room), start, top + 8 + 12 * row);
       });
     });
   }
