@@ -32,17 +32,13 @@ _SENSOR_MINUTE_BYTES = const(90)
 _MOST_NAME_CHARACTERS = const(40)
 
 
-def fit(watch: "Watch") -> None:
-    diary = watch.diary
-    if watch.settings["diary"] == "on":
-        if not diary:
-            from wristwake.diary import Diary
-
-            diary = Diary(watch)
-            begin(diary)
-            watch.diary = diary
-            watch.add_service(diary)
-    elif diary:
+# Starts a new diary, or stops the watch's own.
+def fit(watch: "Watch", diary: "Diary") -> None:
+    if not watch.diary:
+        begin(diary)
+        watch.diary = diary
+        watch.add_service(diary)
+    else:
         diary.on_second()
         diary.end_minute()
         _stop(diary)
@@ -64,7 +60,7 @@ def act(watch: "Watch", action: bytes) -> "dict[str, object]":
             for name in _sizes():
                 os.remove(_FOLDER + "/" + name)
             if diary:
-                diary.unwritten_min = diary.made_way = False
+                diary.unwritten_min, diary.made_way = 0, False
         elif changes:
             _seal()
             if action != b"seal":

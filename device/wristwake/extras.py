@@ -43,7 +43,7 @@ def provide(watch: "Watch", name: str) -> object:
 
         extra = Motor(watch.board).vibrate
     elif name == "set_radio":
-        from wristwake.link.once import call_once
+        from wristwake.once import call_once
 
         return lambda on: call_once("link.radio_switch", "set_radio", watch, on)
     else:

@@ -7,7 +7,7 @@ import machine
 
 from shared_spec.portable import TYPE_CHECKING
 from shared_spec.protocol import RELEASE
-from wristwake.link.once import call_once
+from wristwake.once import call_once
 
 if TYPE_CHECKING:
     from wristwake.watch import Watch

@@ -128,10 +128,11 @@ def _fit_services(watch: "Watch") -> None:
 
         Schedule(watch)
     if (watch.settings["steps"] == "on") != bool(watch.pedometer):
+        from wristwake.pedometer import Pedometer
         from wristwake.step_file import switch
 
         unload("step_file")
-        switch(watch)
+        switch(watch, watch.pedometer or Pedometer())
     if watch.settings["journal"] == "on":
         from wristwake.journal import Journal
 
@@ -144,8 +145,9 @@ def _fit_services(watch: "Watch") -> None:
         unload("journal")
     if GESTURE in watch.parts or watch.settings["wake_gesture"] != "off" or watch.settings["send_gestures"] == "on":
         fit_gestures(watch)
-    if watch.diary or watch.settings["diary"] == "on":
+    if (watch.settings["diary"] == "on") != bool(watch.diary):
+        from wristwake.diary import Diary
         from wristwake.diary_files import fit
 
         unload("diary_files")
-        fit(watch)
+        fit(watch, watch.diary or Diary(watch))

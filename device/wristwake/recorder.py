@@ -14,8 +14,8 @@ from shared_spec.model_file import CONTEXT
 from shared_spec.portable import TYPE_CHECKING, const
 from shared_spec.settings import DATA_FOLDER
 from wristwake.drivers.imu import FOR_LOG
-from wristwake.link.once import call_once
 from wristwake.log import Log
+from wristwake.once import call_once
 
 if TYPE_CHECKING:
     from array import array

@@ -9,7 +9,6 @@ from wristwake.context import CHANGED
 from wristwake.kernels.glance import HEAD, STEADY
 from wristwake.kernels.pace import PRICE, START, price_of_window, take_window
 from wristwake.kernels.window import LENGTH, WINDOW_SAMPLES
-from wristwake.unload import unload
 
 if TYPE_CHECKING:
     from array import array
@@ -100,10 +99,7 @@ class Scheduler:
             self.sensors.record(context.features)
         elif self.has_sensors_to_read():  # since a new model came
             try:
-                from wristwake.parts import fit_learned_parts
-
-                unload("parts")
-                fit_learned_parts(watch)
+                watch.fit_learned_parts()
             except MemoryError as error:  # the radio may have the heap; the next decision tries again
                 watch.fault("memory", error)
         if watch.hooks["on_window"]:

@@ -31,17 +31,12 @@ _RECORD_BYTES = const(28)
 _MOST = const(10_000_000)  # in any word; more is damage
 
 
-def switch(watch: "Watch") -> None:
-    if watch.pedometer:
-        _stop(watch, watch.pedometer)
-    else:
-        _start(watch)
+# Stops the watch's own pedometer, or starts a new one.
+def switch(watch: "Watch", pedometer: "Pedometer") -> None:
+    (_stop if watch.pedometer else _start)(watch, pedometer)
 
 
-def _start(watch: "Watch") -> None:
-    from wristwake.pedometer import Pedometer
-
-    pedometer = Pedometer()
+def _start(watch: "Watch", pedometer: "Pedometer") -> None:
     pedometer.watch, pedometer.file = watch, None
     pedometer.total = pedometer.stamp = 0
     pedometer.doubted = int(watch.scheduler.context.name in DOUBTED) if watch.scheduler else 0

@@ -108,6 +108,10 @@ class Watch(Hooks):
             unload("glance_table", "context_table", "sensing_table", "gesture_table")
             unload("sensing_setup", "shared_spec.model_file")
 
+    # Loads the parts that have gained work, and drops those that have none.
+    def fit_learned_parts(self) -> None:
+        _parts().fit_learned_parts(self)
+
     # A wake is mostly spent waiting for a bus, so the slowest clock that the radio allows is the cheapest.
     def run(self, cpu_hz: int = 80_000_000) -> None:
         if not _startup().may_run(self):

@@ -115,7 +115,7 @@ def _live(hardware, watch, minutes, values=None):
 
 
 def _switch_on(watch):
-    from wristwake.link.once import call_once
+    from wristwake.once import call_once
 
     if watch.diary:
         watch.remove_service(watch.diary)
@@ -155,7 +155,7 @@ def torn_everywhere(minutes, old_file, step):
     Then, for each `step`th write, boots from the flash as that write would have left it if torn, and goes on for a
     quarter of an hour. Returns the minutes lived by then, and the files but for the old ones' contents.
     """
-    from wristwake.link.once import call_once
+    from wristwake.once import call_once
 
     flash = _mount()
     hardware, watch, _ = _start()

@@ -16,7 +16,7 @@ from companion.link.setup.shorten import DOCUMENTED_MODULES, shorten
 _WITHOUT_LINES = """
 boards.board canvas clock context context_parts context_table diary diary_files face glance glance_table hooks journal
 kernels.detector kernels.pace kernels.window link link.ble link.checksums link.field link.leaving link.model_files
-link.model_state link.models link.once link.server link.setup link.transfer link.usb link.window model_places parts
+link.model_state link.models link.server link.setup link.transfer link.usb link.window model_places once parts
 pedometer sampler scheduler screen sensing sensor_schedule settings settings_file shared_spec.model_file
 shared_spec.model_layout shared_spec.model_packing shared_spec.protocol shared_spec.settings shared_spec.settings_form
 unload watch

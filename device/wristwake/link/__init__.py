@@ -55,7 +55,7 @@ class Link:
 
     def on_button(self, presses: int) -> None:
         if presses == 3:
-            from wristwake.link.once import call_once
+            from wristwake.once import call_once
 
             call_once("link.radio_switch", "toggle", self.watch)
 

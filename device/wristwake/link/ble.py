@@ -15,7 +15,7 @@ from time import ticks_add, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 from shared_spec import protocol
 from shared_spec.ble import MTU
 from shared_spec.portable import TYPE_CHECKING, const
-from wristwake.link.once import call_once
+from wristwake.once import call_once
 
 if TYPE_CHECKING:
     from typing import Any

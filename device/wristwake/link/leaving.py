@@ -22,7 +22,7 @@ def forget_host(link: "Link") -> None:
     for carrier in link.carriers:
         carrier.reader = None
     drop_commands(link)
-    unload("link.server", "link.leaving", "link.once")
+    unload("link.server", "link.leaving", "once")
     if not link.radio:
         unload("shared_spec.protocol")
     if upload:

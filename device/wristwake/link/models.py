@@ -11,7 +11,7 @@ import machine
 from shared_spec import protocol
 from shared_spec.model_file import GLANCE
 from shared_spec.portable import TYPE_CHECKING
-from wristwake.link.once import call_once
+from wristwake.once import call_once
 from wristwake.unload import unload
 
 if TYPE_CHECKING:

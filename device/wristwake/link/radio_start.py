@@ -10,7 +10,7 @@ import machine
 
 from shared_spec import ble
 from shared_spec.portable import TYPE_CHECKING, const
-from wristwake.link.once import call_once
+from wristwake.once import call_once
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -31,5 +31,5 @@ def set_radio(watch: "Watch", on: bool) -> bool:
         short = not isinstance(error, OSError) or error.errno == errno.ENOMEM
         watch.show_message("No Bluetooth:\n" + ("too little memory" if short else "it did not start"), 5)
         unload("shared_spec.protocol")
-    unload("link.ble", "link.once")
+    unload("link.ble", "once")
     return False

@@ -8,7 +8,7 @@ import sys
 
 from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING
-from wristwake.link.once import call_once
+from wristwake.once import call_once
 
 if TYPE_CHECKING:
     from collections.abc import Callable

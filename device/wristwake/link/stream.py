@@ -9,7 +9,7 @@ from shared_spec.frame import COUNT_MASK, SAMPLE_MS
 from shared_spec.model_file import CONTEXT
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.drivers.imu import FOR_STREAM
-from wristwake.link.once import call_once
+from wristwake.once import call_once
 
 if TYPE_CHECKING:
     from array import array

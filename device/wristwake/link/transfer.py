@@ -10,7 +10,7 @@ import struct
 from shared_spec import protocol
 from shared_spec.portable import TYPE_CHECKING, const
 from shared_spec.settings import DATA_FOLDER
-from wristwake.link.once import call_once
+from wristwake.once import call_once
 
 if TYPE_CHECKING:
     from wristwake.link import Link

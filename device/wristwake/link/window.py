@@ -4,7 +4,7 @@ from time import ticks_add, ticks_ms  # type: ignore[attr-defined]
 
 from shared_spec.ble import ADVERTISE_US
 from shared_spec.portable import TYPE_CHECKING, const
-from wristwake.link.once import call_once
+from wristwake.once import call_once
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def close(carrier: "BleCarrier") -> None:
         call_once("link.leaving", "forget_host", link)
     elif not link.carrier.reader:  # the cable has no host either
         unload("shared_spec.protocol")
-    unload("link.ble", "link.once")
+    unload("link.ble", "once")
 
 
 def _keep_bond(carrier: "BleCarrier") -> None:
