@@ -115,12 +115,13 @@ def _live(hardware, watch, minutes, values=None):
 
 
 def _switch_on(watch):
+    from wristwake.diary import Diary
     from wristwake.once import call_once
 
     if watch.diary:
         watch.remove_service(watch.diary)
     watch.diary = None
-    call_once("diary_files", "fit", watch)
+    call_once("diary_files", "fit", watch, Diary(watch))
 
 
 def _files(skip=()):
