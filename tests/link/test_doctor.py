@@ -127,3 +127,9 @@ def test_doctor_names_what_leaves_a_watch_dark_or_wrong(virtual_watch, companion
     out = companion("doctor", "--port", virtual.port)[1]
     assert re.search(r"WARN +free flash +\d kB, full", out) and re.search(r"ok +hour", out)
     assert "The watch passed" not in out and "Kathmandu" not in out
+
+
+def test_a_virtual_watch_is_known_by_its_socket_too_and_its_shared_heap_is_not_judged(virtual_watch, companion):
+    virtual = virtual_watch("m5stickc-plus", speed=20)
+    checks = checks_of(companion("doctor", "--port", virtual.port, "--json")[1])
+    assert checks["free heap"]["verdict"] == "ok" and "virtual" in checks["link"]["found"]

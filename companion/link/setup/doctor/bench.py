@@ -34,6 +34,11 @@ class Bench:
         with self._radio:
             self._link.close()
 
+    @property
+    def simulated(self) -> bool:
+        """Also of a virtual watch in another process. Its id is a locally administered address, which no chip has."""
+        return self.watch.info.id.startswith("02")
+
     def details(self, section: str) -> Any:
         return self.watch.session.request_json(protocol.DETAILS, section.encode())
 

@@ -18,7 +18,7 @@ _MAKE_ROOM = (
 
 def read_heap(bench: Bench, section: str = "heap") -> dict[str, Any]:
     """A virtual watch shares Python's heap with its fakes, so what is live there tells nothing."""
-    return bench.details(section) | ({"live_bytes": None} if bench.virtual else {})
+    return bench.details(section) | ({"live_bytes": None} if bench.simulated else {})
 
 
 def check_heaps(free_bytes: int, heap: dict[str, Any]) -> Iterator[Check]:

@@ -84,7 +84,8 @@ def _count_entries(size_bytes: int) -> tuple[int, int]:
 def _check_journal(watch: RemoteWatch, settings: dict[str, Any]) -> Check:
     sizes = watch.list_files("journal")
     moments = [_count_entries(sizes.get(name, 0)) for name in ("old", "new")]
-    held = f"{sum(whole for whole, _ in moments)} moments"
+    count = sum(whole for whole, _ in moments)
+    held = f"{count} moment{'s' * (count != 1)}"
     if settings["journal"] == "off":
         return Check("journal", "ok", f"off; {held}")
     if not watch.act().get("journal_open", True):

@@ -54,7 +54,8 @@ def visit(
 
 
 def _examine(bench: Bench, tester: Tester, report: Report) -> None:
-    virtual = f"; virtual, so timings are simulated. {bench.virtual.interpreter}" if bench.virtual else ""
+    virtual = "; virtual, so timings are simulated" if bench.simulated else ""
+    virtual += f". {bench.virtual.interpreter}" if bench.virtual else ""
     report.add([Check("link", "ok", f"{'Bluetooth' if bench.ble else 'serial'}{virtual}")])
     tester.tell("Measuring; leave the watch still.")
     report.add(examine(bench))
