@@ -15,6 +15,7 @@ from companion.link.setup import Dialogue
 from companion.link.setup.firmware import MICROPYTHON_VERSION, dotted
 from companion.link.setup.library import DETECTION, build_library
 from companion.link.setup.repl import Repl, open_repl
+from companion.link.setup.shorten import module_name
 from companion.link.setup.update import counter, replace, settle, update
 from companion.link.transfer import Progress
 from companion.link.usb import virtual_board
@@ -138,9 +139,10 @@ def _library_paths() -> set[str]:
 
 
 def _compiled_by_us(path: str, content: bytes) -> bool:
-    """An .mpy file begins with its source's name, and we give the whole path under /lib."""
-    name = path.removeprefix("/lib/").removesuffix(".mpy").encode() + b".py"
-    return bytes([2 * len(name) & 0x7F]) + name + b"\0" in content[: len(name) + 16]
+    """An .mpy file begins with its source's name, and we give the module's, or gave the whole path under /lib."""
+    source = path.removeprefix("/lib/").removesuffix(".mpy") + ".py"
+    names = source.encode(), module_name(source).encode()
+    return any(bytes([2 * len(name) & 0x7F]) + name + b"\0" in content[: len(name) + 16] for name in names)
 
 
 def is_stock_main(content: bytes) -> bool:

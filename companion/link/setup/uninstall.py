@@ -31,6 +31,8 @@ def uninstall(port: str | None, erase_data: bool, dialogue: Dialogue, report: Ca
         _remove(repl, code + [startup.PATH] * (startup.PATH in repl.sizes) + data * erase_data, erase_data)
 
         report("Removed Wristwake." if code else "Wristwake was not on the board.")
+        if code:
+            report("Switch the board off and on before you run another program: some pins stay held until then.")
         if data and erase_data:
             report("Erased the wearer's data.")
         elif data:
