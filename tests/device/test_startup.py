@@ -200,3 +200,10 @@ def test_a_panel_that_fails_later_is_a_fault_and_the_sensor_runs_on(started, boa
     sim.hardware.press()
     sim.run_steps(watch, 10)
     assert watch.sample_count - before > 230 and "SPI" in watch.last_error
+
+
+def test_a_program_that_only_opens_the_board_is_never_rebooted(simulation):
+    main = b"import time\nfrom wristwake.boards import open_board\nopen_board()\nwhile True: time.sleep(3600)"
+    sim = simulation("generic", files={"/main.py": main})
+    sim.run_main(12 * 86400)
+    assert not sim.cpu.resets and sim.time_s == pytest.approx(12 * 86400)

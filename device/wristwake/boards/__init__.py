@@ -2,11 +2,12 @@
 
 import machine
 
-from shared_spec.portable import TYPE_CHECKING
-from wristwake.unload import unload
+from shared_spec.portable import TYPE_CHECKING, const
 
 if TYPE_CHECKING:
     from wristwake.boards.board import Board
+
+_DAY_MS = const(86_400_000)
 
 
 # A board that cannot be set up comes back with `problem`, so that the link can still report it.
@@ -19,5 +20,7 @@ def open_board(name: str = "", **overrides: object) -> "Board":
     from wristwake.boards.wiring import assemble
 
     board = assemble(name, overrides)
-    unload("boards.wiring", "drivers.identities", "drivers.touch", "deep_sleep", "stages")
+    # Start-up's watchdog cannot be stopped, only set to 11 days, and the program may never run a Watch to feed it.
+    watchdog = machine.WDT(timeout=board.watchdog_ms)
+    machine.Timer(-1).init(period=_DAY_MS, callback=lambda _: watchdog.feed())
     return board

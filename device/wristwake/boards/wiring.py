@@ -78,6 +78,7 @@ def assemble(name: str, overrides: "dict[str, Any]") -> Board:
         from wristwake.drivers.system_clock import SystemClock
 
         board.rtc = SystemClock()
+    unload("boards.wiring", "drivers.identities", "drivers.touch", "deep_sleep", "stages")
     return board
 
 
