@@ -58,8 +58,9 @@ WANT_JUDGEMENTS = const(8)
 WANT_READINGS = const(16)
 
 MARK = b"\xc0"
+# Threes of a plain byte and the two that stand for it; as tuples they would take 400 bytes more of the heap.
 # The escape byte comes first when escaping, and last when undoing it.
-_ESCAPES = ((b"\xc1", b"\xc1e"), (b"\xc0", b"\xc1m"), (b"\x03", b"\xc1c"), (b"\x04", b"\xc1d"), (b"\r", b"\xc1r"))
+_ESCAPES = b"\xc1\xc1e\xc0\xc1m\x03\xc1c\x04\xc1d\r\xc1r"
 _CRC_START = const(0x5757)  # from 0, eight FF bytes of line noise would be a valid message
 _MAX_ESCAPED_BYTES = const(2 * (2 + 1024 + 4))
 
@@ -69,19 +70,22 @@ def encode(kind: int, serial: int, payload: bytes = b"") -> bytes:
         raise ValueError("a message of %d bytes is over the limit of %d" % (len(payload), MAX_PAYLOAD_BYTES))
     message = bytes((kind, serial)) + payload
     message += struct.pack("<I", crc32(message, _CRC_START))
-    for plain, escaped in _ESCAPES:
-        message = message.replace(plain, escaped)
+    for at in range(0, len(_ESCAPES), 3):
+        message = message.replace(_ESCAPES[at : at + 1], _ESCAPES[at + 1 : at + 3])
     return MARK + message + MARK
 
 
 # Whatever the serial and the checksum turn out to be. No command's code needs escaping.
 def frame_bytes_at_most(payload: bytes) -> int:
-    return 2 + 1 + 2 * (1 + 4) + len(payload) + sum(payload.count(plain) for plain, _ in _ESCAPES)
+    size = 2 + 1 + 2 * (1 + 4) + len(payload)
+    for at in range(0, len(_ESCAPES), 3):
+        size += payload.count(_ESCAPES[at : at + 1])
+    return size
 
 
 def _decode(message: bytes) -> "tuple[int, int, bytes] | None":
-    for plain, escaped in reversed(_ESCAPES):
-        message = message.replace(escaped, plain)
+    for at in range(len(_ESCAPES) - 3, -1, -3):
+        message = message.replace(_ESCAPES[at + 1 : at + 3], _ESCAPES[at : at + 1])
     if (
         not 6 <= len(message) <= MAX_PAYLOAD_BYTES + 6
         or struct.pack("<I", crc32(message[:-4], _CRC_START)) != message[-4:]
