@@ -1,6 +1,7 @@
 """The time of day, in small integers. The clock chip holds UTC; the settings hold the zone and its next changes."""
 
 from struct import pack_into
+from sys import modules
 from time import ticks_add, ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 from machine import RTC
@@ -37,7 +38,10 @@ def days_of(year: int, month: int, day: int) -> int:
 
 
 class Clock:
-    """The ESP32's own clock is kept at wall time, for time.localtime(). `zone_min` is its lead on UTC at boot."""
+    """The ESP32's own clock is kept at wall time, for time.localtime(); or at UTC, in a program that imports ntptime.
+
+    `zone_min` is its lead on UTC.
+    """
 
     def __init__(self, board: "Board", zone_min: int = 0) -> None:
         self.utc_minute = -1  # since 1970, as of the last advance(); -1 while unset
@@ -45,7 +49,7 @@ class Clock:
         self._board = board
         self._fields = bytearray(7)
         self._reads_left = _TRIES
-        self._zone_min = zone_min
+        self.zone_min = zone_min
         self._system = None if board.name == "guest" else RTC()  # a host program's clock is its own
         self._datetime = [0] * 8
         self._read_chip()
@@ -78,12 +82,19 @@ class Clock:
         self._anchor(unix_s // 60, unix_s % 60)
         self.set_system_clock()
 
+    # Call it before set_system_clock(), which would write over what ntptime has set.
+    def heed_ntp(self, starting: bool) -> None:
+        if self._system and "ntptime" in modules:
+            from wristwake.ntp import adopt
+
+            adopt(self, self._board.rtc.has_crystal, starting, days_of)
+
     def set_system_clock(self) -> None:
         if self._system and self.utc_minute >= 0:
-            zone_min = self.offset_min(self.utc_minute)
-            if zone_min != self._zone_min:
+            zone_min = 0 if "ntptime" in modules else self.offset_min(self.utc_minute)
+            if zone_min != self.zone_min:
                 _setter().note_zone(zone_min)
-                self._zone_min = zone_min
+                self.zone_min = zone_min
             minute, fields = self.utc_minute + zone_min, self._datetime
             date, since_ms = date_of(minute // _DAY_MINUTES), ticks_diff(ticks_ms(), self.minute_at_ms)
             fields[0], fields[1], fields[2] = 2000 + (date >> 9), date >> 5 & 15, date & 31
@@ -102,6 +113,7 @@ class Clock:
                 self._reads_left = _TRIES
         elif not self._reads_left:
             return False
+        self.heed_ntp(False)
         if self._reads_left:
             self._read_chip()
         self.set_system_clock()
@@ -121,7 +133,7 @@ class Clock:
         if board.rtc.has_crystal:
             board.left_out.pop("clock", None)
         else:
-            minute -= self._zone_min
+            minute -= self.zone_min
         # The chip tells only whole seconds, so following it any closer would make a face's seconds stutter.
         ahead_min = minute - self.utc_minute
         if not (trusted and _FIRST_MINUTE <= minute < _LAST_MINUTE):

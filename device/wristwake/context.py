@@ -26,6 +26,7 @@ class Context:
         self.pace = array("i", bytes(4 * pace.STATE_WORDS))
         self.features = bytearray(window.ALL_FEATURES)
         self.sensors: dict[str, Sensor] = {}
+        self.additions = 0  # to the sensors; one may replace another of its name
         self.name, self.label, self.needs = _UNKNOWN
         self.number = -1  # its place in names()
         self._on_error = on_error
@@ -76,6 +77,7 @@ class Context:
         from wristwake.sensor import Sensor, find_sources
 
         sensor = self.sensors[name] = Sensor(read, cost, find_sources(name, sources, self.sensors), switch)
+        self.additions += 1
         self._bar()
         return sensor
 

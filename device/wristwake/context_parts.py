@@ -74,9 +74,9 @@ def fit(watch: "Watch", kinds: "list[int]") -> None:
 def _add_built_in_sensors(watch: "Watch", context: "Context") -> None:
     if watch.imu.has_gyro:
         context.add_sensor("gyro", None, 4)
-    context.add_sensor("battery", watch.read_battery)
+    context.add_sensor("battery", watch.read_battery).own = False
     if watch.imu.i2c:  # samples that a program feeds in come with no thermometer
-        context.add_sensor("temperature", watch.imu.temperature_centi_c)
+        context.add_sensor("temperature", watch.imu.temperature_centi_c).own = False
 
 
 def _drop_sensor_schedule(scheduler: "Scheduler") -> None:

@@ -7,7 +7,7 @@ from shared_spec import diary_file as spec
 from shared_spec.frame import SAMPLE_MS
 from shared_spec.portable import TYPE_CHECKING, const
 from shared_spec.protocol import WANT_SAMPLES
-from wristwake.kernels.glance import HEAD, RING, STILL_SAMPLES
+from wristwake.kernels.glance import GATE_AGE, HEAD, RING, STILL_SAMPLES
 from wristwake.unload import unload
 
 if TYPE_CHECKING:
@@ -81,7 +81,8 @@ class Diary:
         elif (self.layout == _OUTDATED or not (self.held_min or self.minutes_kept)) and self.changed():
             self._begin()
         # A write holds up the loop for a tenth of a second, which a look must not wait for.
-        if self.bit > self.full_bits or (self.held_min >= spec.WRITE_EVERY_MIN and not self.watch.glance.turning):
+        due = self.held_min >= spec.WRITE_EVERY_MIN and not self.watch.glance.state[GATE_AGE]
+        if due or self.bit > self.full_bits:
             self.write_held()
             if not self.file or self.file.tell() > self.full_bytes:
                 self._begin()
@@ -93,7 +94,7 @@ class Diary:
     # Whether the last START no longer describes the watch.
     def changed(self) -> bool:
         watch, before = self.watch, self.layout
-        sensors = len(watch.scheduler.context.sensors) if watch.scheduler else 0
+        sensors = watch.scheduler.context.additions & 255 if watch.scheduler else 0
         self.layout = watch.clock.offset_min(self.minute) << 9 | sensors << 1 | (watch.pedometer is None)
         return self.layout != before
 

@@ -110,12 +110,10 @@ def _describe(diary: "Diary") -> bytes:
     names: list[str] = []
     own: list[str] = []
     if watch.scheduler:
-        from wristwake.context import BUILT_IN
-
         context = watch.scheduler.context
         names = context.names()
         names += [name for name in {"unknown", context.name} if name not in names]  # it may still be the last model's
-        own = sorted(name for name in context.sensors if name not in BUILT_IN)[: spec.MOST_SENSORS]
+        own = sorted(name for name in context.sensors if context.sensors[name].own)[: spec.MOST_SENSORS]
     if names != getattr(diary, "context_names", None):
         diary.context_names, diary.context_tallies = names, array("H", bytes(2 * len(names) + 2))
     if own:

@@ -1,5 +1,6 @@
 """Makes what a Watch has only once a program asks for it. Unloaded between uses."""
 
+from shared_spec.model_file import CONTEXT, SENSING
 from shared_spec.portable import TYPE_CHECKING
 from wristwake.unload import unload
 
@@ -9,11 +10,11 @@ if TYPE_CHECKING:
 
 def provide(watch: "Watch", name: str) -> object:
     extra: object
-    if name in ("context", "sensing"):
-        from wristwake.parts import keep_part
-
-        unload("parts")
-        extra = keep_part(watch, name)
+    if name in ("context", "sensing"):  # it then stays, whatever the settings say
+        kind = CONTEXT if name == "context" else SENSING
+        watch.kept += (kind,)
+        watch.fit_learned_parts()
+        extra = watch.parts[kind]
     elif name == "gestures":
         from wristwake.gesture_parts import fit
 
@@ -25,10 +26,10 @@ def provide(watch: "Watch", name: str) -> object:
         from wristwake.alarms import Alarms
 
         extra = Alarms(watch)
-    elif name == "buttons":
-        from wristwake.buttons import Buttons
+    elif name == "press_offers":
+        from wristwake.press_offers import PressOffers
 
-        extra = Buttons(watch)
+        extra = PressOffers(watch)
     elif name == "memory":
         from wristwake.sleep_note import take
 
@@ -42,6 +43,10 @@ def provide(watch: "Watch", name: str) -> object:
         from wristwake.drivers.motor import Motor
 
         extra = Motor(watch.board).vibrate
+    elif name == "run_async":
+        from wristwake.asyncio_loop import run
+
+        return lambda: run(watch)
     elif name == "set_radio":
         from wristwake.once import call_once
 

@@ -91,12 +91,3 @@ class Glance:
     @property
     def batch_samples(self) -> int:
         return self.state[kernel.BATCH_SAMPLES]
-
-    # Whether the wrist may be turning into view.
-    @property
-    def turning(self) -> bool:
-        return self.state[kernel.GATE_AGE] > 0
-
-    @property
-    def still_samples(self) -> int:
-        return self.state[kernel.STILL_SAMPLES]

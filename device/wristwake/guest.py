@@ -54,7 +54,8 @@ class Guest(Watch):
             self.link.poll()
         Watch.step(self)
 
-    def may_deep_sleep(self) -> bool:
+    # Its host is always at work.
+    def is_idle(self) -> bool:
         return False
 
     def run(self, cpu_hz: int = 0) -> None:

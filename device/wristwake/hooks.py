@@ -54,7 +54,7 @@ class Hooks:
 
     def subscribe(self, hook: str, function: "Callback", owner: object = None) -> "Callback":
         if hook in ("on_press", "on_alarm"):
-            getattr(self, "buttons" if hook == "on_press" else "alarms")  # which calls it
+            getattr(self, "press_offers" if hook == "on_press" else "alarms")  # which calls it
         self.hooks[hook] = self.hooks.get(hook, ()) + ((function if owner is None else owner, function),)
         if hook == "on_gesture":
             self.__getattr__("gestures")  # which starts the built-in ones

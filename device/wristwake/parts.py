@@ -19,6 +19,7 @@ def apply_settings(watch: "Watch") -> None:
     # Parsed here, since the module of the settings' rules would not fit beside this one while the radio is on.
     hours = watch.settings["quiet_hours"].replace("off", "0:0-0:0").replace("-", ":").split(":")
     watch.quiet_minutes = 60 * int(hours[0]) + int(hours[1]), 60 * int(hours[2]) + int(hours[3])
+    watch.clock.heed_ntp(False)
     watch.clock.set_system_clock()
     watch.configure_glance()
     watch.screen.apply_settings()
@@ -38,14 +39,6 @@ def _apply_axes(watch: "Watch") -> None:
         watch.glance.restart()
         if CONTEXT in watch.parts:
             watch.parts[CONTEXT].restart()
-
-
-# `watch.context` or `watch.sensing`. A part that a program has asked for stays, whatever the settings say.
-def keep_part(watch: "Watch", name: str) -> object:
-    kind = CONTEXT if name == "context" else SENSING
-    watch.kept += (kind,)
-    fit_learned_parts(watch)
-    return watch.parts[kind]
 
 
 # For a part that is not loaded: makes it if it is on, and otherwise only checks the table.

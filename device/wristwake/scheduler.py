@@ -6,7 +6,7 @@ The accelerometer itself is never touched, so glances always have samples.
 from shared_spec.frame import RATE_HZ
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.context import CHANGED
-from wristwake.kernels.glance import HEAD, STEADY
+from wristwake.kernels.glance import HEAD, STEADY, STILL_SAMPLES
 from wristwake.kernels.pace import PRICE, START, price_of_window, take_window
 from wristwake.kernels.window import LENGTH, WINDOW_SAMPLES
 
@@ -111,8 +111,13 @@ class Scheduler:
     # It must both seem put down and lie still throughout: a sleeper can lie as still, and the context can be wrong.
     def _sleep_if_overdue(self) -> None:
         watch = self.watch
-        self._off_wrist_samples = min(self._off_wrist_samples + WINDOW_SAMPLES, watch.glance.still_samples)
-        if 0 < 60 * RATE_HZ * watch.settings["deep_sleep_min"] <= self._off_wrist_samples and watch.may_deep_sleep():
+        self._off_wrist_samples = min(self._off_wrist_samples + WINDOW_SAMPLES, watch.glance.state[STILL_SAMPLES])
+        if 0 < 60 * RATE_HZ * watch.settings["deep_sleep_min"] <= self._off_wrist_samples and self.may_deep_sleep():
             if self.sensors:
                 self.sensors.switch(0)
             watch.deep_sleep()
+
+    def may_deep_sleep(self) -> bool:
+        watch = self.watch
+        busy = watch.recorder or watch.link.radio or "sleep" in watch.board.left_out
+        return (watch.loses_nothing or watch.settings["deep_sleep"] == "always") and watch.is_idle() and not busy

@@ -20,10 +20,12 @@ _NEVER_MS = const(60_000)
 
 class Screen:
     message: "str | None"
-    canvas: "Canvas" = None  # type: ignore[assignment]
+    # Set by startup.py; without a panel, there is no canvas and no built-in face
+    canvas: "Canvas"
+    face: "Face"
     _shown: object = ...  # the message on the panel; None for the face
 
-    def __init__(self, watch: "Watch", face: "Face | None") -> None:
+    def __init__(self, watch: "Watch") -> None:
         self.lit = self._prepared = False
         self._due_ms = 0
         self.set_message(None, 0)
@@ -31,15 +33,6 @@ class Screen:
         self.powered = True  # the panel may be awake
         self._watch = watch
         self._board = watch.board
-        if watch.board.panel:
-            from wristwake.canvas import Canvas
-
-            self.canvas = Canvas(watch.board.panel)
-            if face is None:
-                from wristwake.face import ClockFace
-
-                face = ClockFace()
-        self.face: Face = face  # type: ignore[assignment]
 
     def apply_settings(self) -> None:
         if self._board.panel:

@@ -14,6 +14,7 @@ class Sensor:
         self.cost = cost
         self.sources = sources
         self.switch = switch
+        self.own = read is not None  # a program's, even under a built-in one's name
         self.value: Any = None
         self.auto = True  # until something else decides when to read it
         self.readings = 0  # so far, modulo 2^16

@@ -5,8 +5,8 @@ A record is one of the context's windows. The policy says which sensors it reads
 
 from shared_spec.frame import COUNT_MASK
 from shared_spec.portable import TYPE_CHECKING, const
-from wristwake.context import BUILT_IN
 from wristwake.drivers.imu import FOR_CONTEXT
+from wristwake.kernels.glance import GATE_AGE
 from wristwake.kernels.window import FILLED, GYRO_AGE, WINDOW_SAMPLES
 from wristwake.unload import unload
 
@@ -26,7 +26,7 @@ class SensorSchedule:
 
     def __init__(self, scheduler: "Scheduler") -> None:
         self._scheduler, self._watch, self._context = scheduler, scheduler.watch, scheduler.context
-        self.due = self.bound = 0  # the second is how many of the context's sensors have their bits
+        self.due = self.bound = 0  # the second is how many of the context's additions have their bits
         self._scheduled: list[tuple[int, Sensor]] = []  # those that this reads, with their numbers
         self._scheduled_bits = self._powered_bits = self._awaited_bits = 0
         self._awaited_records: dict[int, int] = {}  # by number
@@ -34,19 +34,22 @@ class SensorSchedule:
         self._needs_gyro = self._asked_for_gyro = self._hooked = False
 
     def stop(self) -> None:
+        self._release()
+        self._watch.remove_service(self)
+        self._watch.imu.ask_gyro(FOR_CONTEXT, False)
+
+    def _release(self) -> None:
         self.switch(0)
         for _, sensor in self._scheduled:
             sensor.auto = True
-        self._watch.remove_service(self)
-        self._watch.imu.ask_gyro(FOR_CONTEXT, False)
 
     # Gives each registered sensor a bit, and a place in the policy. This allocates, so it acts only when they change.
     def bind(self) -> None:
         sensors, policy = self._context.sensors, self._scheduler.policy
-        if self.bound == len(sensors):
+        if self.bound == self._context.additions:
             return
-        self.switch(0)
-        self.bound = len(sensors)
+        self._release()
+        self.bound = self._context.additions
         self._bits: dict[str, int] = {}
         self._scheduled = []
         self._scheduled_bits = 0
@@ -57,7 +60,7 @@ class SensorSchedule:
             number = len(self._bits)
             if policy:
                 try:
-                    if name not in policy.names or name not in BUILT_IN:
+                    if name not in policy.names or (sensor and sensor.own):
                         policy.add_sensor(name, sensor.cost if sensor else 1)
                 except ValueError as error:
                     self._watch.fault("sensor", error)
@@ -83,7 +86,7 @@ class SensorSchedule:
         scheduler, context = self._scheduler, self._context
         policy, count = scheduler.policy, self._watch.sample_count
         records = ((count - self._read_at & COUNT_MASK) + WINDOW_SAMPLES // 2) // scheduler.interval
-        if self.bound != len(context.sensors):
+        if self.bound != context.additions:
             self._read_at = count
             self.bind()
         elif records:
@@ -165,6 +168,6 @@ class SensorSchedule:
         on = self._needs_gyro
         if on != self._asked_for_gyro:
             mistimed = on and _LATE_SAMPLES < self._context.state[FILLED] < _AHEAD_SAMPLES
-            if not (mistimed or self._watch.glance.turning):
+            if not (mistimed or self._watch.glance.state[GATE_AGE]):
                 self._asked_for_gyro = on
                 self._watch.imu.ask_gyro(FOR_CONTEXT, on)

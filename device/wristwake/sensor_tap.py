@@ -12,11 +12,10 @@ if TYPE_CHECKING:
 _MOST_BYTES = const(1000)  # fits a message, and a log's record
 
 
-# None if the program has added no sensor. One of its own may have taken a built-in's name.
+# None if the program has added no sensor.
 def open_tap(watch: "Watch") -> "Tap | None":
     scheduler: Any = watch.scheduler
-    built_in = (None, watch.read_battery, getattr(watch.imu, "temperature_centi_c", None))
-    own = {name: sensor.readings for name, sensor in scheduler.context.sensors.items() if sensor.read not in built_in}
+    own = {name: sensor.readings for name, sensor in scheduler.context.sensors.items() if sensor.own}
     return Tap(watch, scheduler, own) if own else None
 
 

@@ -15,6 +15,7 @@ from wristwake.unload import unload
 if TYPE_CHECKING:
     from typing import Any
 
+    from wristwake.boards.board import Board
     from wristwake.screen import Face
     from wristwake.watch import Watch
 
@@ -25,6 +26,7 @@ unload("stages")
 
 
 def start(watch: "Watch", face: "Face | None") -> None:
+    from wristwake.buttons import Buttons
     from wristwake.clock import Clock
     from wristwake.link import Link
     from wristwake.parts import apply_settings, load_models
@@ -33,13 +35,18 @@ def start(watch: "Watch", face: "Face | None") -> None:
 
     unload("parts")
     board = watch.board
+    watch._watchdog = machine.WDT(timeout=board.watchdog_ms) if board.watchdog_ms else None
     watch.imu, watch.problem, watch.settings = board.imu, board.problem, board.settings
     watch.settings.on_failure = watch.fault
     watch.parts, watch.kept, watch.model_state = {}, (), (0, "")
     watch.scheduler = watch.journal = watch.diary = watch.recorder = watch.pedometer = watch.steps = None
-    watch.loses_nothing = False
+    watch.sample_count, watch.battery_percent = 0, -1
+    watch.loses_nothing = watch.usb_powered = False
+    watch.buttons = Buttons(watch)
     watch.clock = Clock(board, _zone_of_system_clock())
-    watch.screen = Screen(watch, face)
+    watch.clock.heed_ntp(True)
+    watch.screen = Screen(watch)
+    watch.screen.canvas, watch.screen.face = _canvas_and_face(board, face)
     watch.link = Link(watch)
     watch.add_service(watch.link)
     if not attempt(board, "models", load_models, watch):
@@ -69,6 +76,10 @@ def may_run(watch: "Watch") -> bool:
     return True
 
 
+def first_sleep(watch: "Watch") -> bool:
+    return attempt(watch.board, "sleep", machine.lightsleep, watch.imu.sleep_ms)
+
+
 # Whether the loop calls any code but Wristwake's own. Only such code can have variables that a deep sleep would lose.
 def _has_program(watch: "Watch") -> bool:
     link = watch.link
@@ -76,6 +87,18 @@ def _has_program(watch: "Watch") -> bool:
     called += [entry[0] for entries in watch.hooks.values() for entry in entries]
     homes = [getattr(type(each), "__module__", "") for each in called if each is not None]
     return bool(watch.kept or link.commands or [home for home in homes if not home.startswith("wristwake.")])
+
+
+def _canvas_and_face(board: "Board", face: "Face | None") -> "tuple[Any, Any]":
+    if not board.panel:
+        return None, face
+    from wristwake.canvas import Canvas
+
+    if face is None:
+        from wristwake.face import ClockFace
+
+        face = ClockFace()
+    return Canvas(board.panel), face
 
 
 def _zone_of_system_clock() -> int:
@@ -86,11 +109,15 @@ def _zone_of_system_clock() -> int:
         return 0
 
 
-def _resume_plan(watch: "Watch") -> None:
+def _names(folder: str) -> "list[str]":
     try:
-        names = os.listdir(DATA_FOLDER + "/plan")
+        return os.listdir(DATA_FOLDER + folder)
     except OSError:
-        return
+        return []
+
+
+def _resume_plan(watch: "Watch") -> None:
+    names = _names("/plan")
     if names:
         try:
             from wristwake.recorder import Recorder

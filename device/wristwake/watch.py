@@ -7,7 +7,6 @@ import machine
 from shared_spec.frame import COUNT_MASK
 from shared_spec.portable import TYPE_CHECKING, const
 from wristwake.boards import open_board
-from wristwake.drivers.chip import LONG
 from wristwake.drivers.imu import OVERFLOWED
 from wristwake.hooks import Hooks
 from wristwake.kernels.detector import judge
@@ -17,8 +16,6 @@ from wristwake.unload import unload
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any
-
-    from machine import Pin
 
     from wristwake.alarms import Alarms
     from wristwake.boards.board import Board
@@ -30,6 +27,7 @@ if TYPE_CHECKING:
     from wristwake.journal import Journal
     from wristwake.link import Link
     from wristwake.pedometer import Pedometer
+    from wristwake.press_offers import PressOffers
     from wristwake.recorder import Recorder
     from wristwake.sampler import Sampler
     from wristwake.scheduler import Scheduler
@@ -38,8 +36,6 @@ if TYPE_CHECKING:
 
 _AWAKE_MS = const(30_000)
 _POLL_MS = const(20)  # while awake
-_PRESS_SERIES_MS = const(800)  # between presses that count as in a row
-_LONG_PRESS_MS = const(1000)
 _TEND_SAMPLES = const(25)  # three times as many while idle
 _LATE_TEND_MS = const(1200)
 _BACKLOG_SAMPLES = const(12)  # no full read gives fewer
@@ -52,6 +48,8 @@ class Watch(Hooks):
     """`face(watch, canvas, blank)` replaces the built-in face; docs/watch-api.md has the rest."""
 
     # Set by startup.py and parts.py: the half of this class that leaves the heap between uses
+    battery_percent: int
+    buttons: "Buttons"
     calibrated: bool
     clock: "Clock"
     diary: "Diary | None"
@@ -67,27 +65,28 @@ class Watch(Hooks):
     problem: "str | None"
     quiet_minutes: "tuple[int, int]"
     recorder: "Recorder | None"
+    sample_count: int
     sampler: "Sampler"
     scheduler: "Scheduler | None"
     screen: "Screen"
     settings: "Settings"
     steps: "int | None"  # today's; None while switched off
+    usb_powered: bool
+    _watchdog: "machine.WDT | None"  # None if it is another's to run
 
     # Made by extras.py when a program first asks
     alarms: "Alarms"
-    buttons: "Buttons"
     memory: "dict[str, object]"
+    press_offers: "PressOffers"
 
     # No properties here or in the sensors' drivers: one makes every attribute store several times as slow.
     # Where it is often done, an object is tested with `is None`, which costs a tenth as much as its truth.
     # No defaults on the class either: the first store of a new attribute can allocate.
     def __init__(self, board: "Board | None" = None, face: "Face | None" = None) -> None:
         super().__init__()
-        self.sample_count = self._tend_at = self._presses = self._pressed_at_ms = 0
-        self.battery_percent, self.usb_powered = -1, False
-        self.board = board = board or open_board()
-        self._watchdog = machine.WDT(timeout=board.watchdog_ms) if board.watchdog_ms else None  # or another's to run
-        self._has_slept = self._darkened = False
+        self._tend_at = 0
+        self.board = board or open_board()
+        self._has_slept = False
         self._awake_ms = _AWAKE_MS
         self._tended_at_ms = ticks_ms()
         self._passes: Iterable[None] = ()
@@ -130,15 +129,6 @@ class Watch(Hooks):
             self._set_watchdog(_PARKED_WATCHDOG_MS)
             self.darken()
 
-    # No light sleep, which would stop the other tasks, and no watchdog, which Ctrl-C would leave running.
-    async def run_async(self) -> None:
-        import asyncio
-
-        while True:
-            self.stay_awake(2000)
-            self.step()
-            await asyncio.sleep_ms(2 if self.link.busy else _POLL_MS)  # type: ignore[attr-defined]
-
     # One pass. Call it at least every 100 ms, or alternate it with rest().
     def step(self) -> None:
         if self.link.busy:
@@ -158,10 +148,7 @@ class Watch(Hooks):
             elif self._has_slept:
                 machine.lightsleep(max(min(self.imu.sleep_ms, self.screen.due_in_ms()), 1))
             else:
-                from wristwake.stages import attempt
-
-                unload("stages")
-                self._has_slept = attempt(self.board, "sleep", machine.lightsleep, self.imu.sleep_ms)
+                self._has_slept = _startup().first_sleep(self)
             self._tend_if_due()
         except Exception as error:
             self._note_error(error)
@@ -179,7 +166,7 @@ class Watch(Hooks):
         self.screen.update(True)
 
     def darken(self) -> None:
-        self._darkened = True
+        self.buttons.darkened = True
         self.glance.darken()
         self.show_message(None)
 
@@ -197,10 +184,6 @@ class Watch(Hooks):
         from wristwake.deep_sleep import enter
 
         enter(self)
-
-    def may_deep_sleep(self) -> bool:
-        allowed = self.loses_nothing or self.settings["deep_sleep"] == "always"
-        return allowed and self.is_idle() and not (self.recorder or self.link.radio or "sleep" in self.board.left_out)
 
     # Whether nothing is lit, plugged in or talking.
     def is_idle(self) -> bool:
@@ -262,11 +245,11 @@ class Watch(Hooks):
                 if not timely:
                     for line in buttons:
                         if not line.value():
-                            held = self._sense(line, held)
+                            held = self.buttons.sense(line, held)
                             break
                     else:
                         if held:
-                            held = self._sense(None, held)
+                            held = self.buttons.sense(None, held)
                 if total >= self._tend_at:
                     self._tend()
             except Exception as error:
@@ -292,38 +275,6 @@ class Watch(Hooks):
         elif was_lit:
             self.link.emit("lower")
             self.notify("on_lower", event == TIMED_OUT)
-
-    # `line` is a button's that is low, or None. `before` and the result say what it is doing: 0, DOWN or LONG.
-    def _sense(self, line: "Pin | None", before: int) -> int:
-        now = self.board.is_press(line) if line else 0
-        if now:
-            self.stay_awake()
-            now_ms = ticks_ms()
-            since_ms = ticks_diff(now_ms, self._pressed_at_ms)
-            if not before:
-                self._presses = self._presses + 1 if 0 <= since_ms < _PRESS_SERIES_MS else 1
-                self._pressed_at_ms = now_ms
-            elif since_ms >= _LONG_PRESS_MS or before == LONG:
-                now = LONG
-        elif line and self.board.power.usb_powered() != self.usb_powered:  # type: ignore[union-attr]
-            self._tend_at = 0  # the power chip's other news
-        if now == before:
-            pass
-        elif self.hooks["on_press"] and not self.recorder:  # a recording is worked by the buttons
-            self.buttons.change(line, before, now, self._presses)
-        else:
-            if not before:
-                self.press(self._presses)
-            if now == LONG:
-                self.notify("on_hold")
-        return now
-
-    # What a press does unless a program takes it.
-    def press(self, presses: int) -> None:
-        self._darkened = False
-        self.notify("on_button", presses)  # first, so that it can tell whether the screen was dark
-        if not self._darkened:
-            self.light()
 
     def _tend(self) -> None:
         now_ms = ticks_ms()

@@ -106,7 +106,7 @@ def test_unasked_deep_sleep_needs_a_sensor_that_wakes_and_no_program(simulation,
     watch = sim.run_main(3)["watch"]
     watch.allow_sleep()
     watch.screen.lit = False
-    assert bool(watch.may_deep_sleep()) == sleeps
+    assert bool(watch.scheduler.may_deep_sleep()) == sleeps
 
 
 @pytest.mark.parametrize("board", ["m5stickc-plus", "waveshare-s3-1.28"])

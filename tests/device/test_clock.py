@@ -1,5 +1,6 @@
 from datetime import date, timedelta
 from itertools import pairwise
+from time import gmtime
 
 import pytest
 
@@ -102,3 +103,36 @@ def test_a_face_is_drawn_as_each_second_begins(started, board, brightness):
     seconds, times_s = zip(*drawn[-18:], strict=True)
     assert [(second - seconds[0]) % 60 for second in seconds] == list(range(18)) and not watch.faults
     assert [later - earlier for earlier, later in pairwise(times_s)] == pytest.approx([1] * 17, abs=0.05)
+
+
+NTPTIME = b"""
+import machine
+def settime():  # as the firmware's does, with the server's answer
+    year, month, day, hour, minute, second, weekday = %r
+    machine.RTC().datetime((year, month, day, weekday + 1, hour, minute, second, 0))
+"""
+NTP_FILES = {"/ntptime.py": NTPTIME % (gmtime(NOW)[:7],)}
+
+
+@pytest.mark.parametrize("board", ["t-watch-s3", "waveshare-s3-1.28"])
+@pytest.mark.parametrize("error_s", [30, 4 * 3600, None])
+def test_the_time_that_ntptime_sets_is_taken_up_and_outlives_a_reset(started, board, error_s):
+    sim, watch = started(board, settings={"utc_offset_min": -300}, files=NTP_FILES)
+    if error_s:
+        watch.clock.set(NOW - error_s)
+    sim.load("ntptime").settime()
+    set_at_s = sim.time_s
+    sim.run_steps(watch, 65)
+    assert watch.clock.unix_s() == pytest.approx(NOW + sim.time_s - set_at_s, abs=2)
+    assert sim.run_main(3)["watch"].clock.unix_s() == pytest.approx(NOW + sim.time_s - set_at_s, abs=3)
+
+
+@pytest.mark.parametrize("board", ["t-watch-s3", "waveshare-s3-1.28"])
+def test_ntptime_may_set_the_time_before_the_watch_starts_and_later_fail(started, board):
+    main = b"import ntptime\n%sfrom wristwake.watch import Watch\nwatch = Watch()"
+    files = NTP_FILES | {"/main.py": main % b"ntptime.settime()\n"}
+    sim, watch = started(board, settings={"utc_offset_min": -300}, files=files)
+    watch.clock.set(NOW - 600)
+    assert sim.run_main(3)["watch"].clock.unix_s() == pytest.approx(NOW + 2, abs=3)
+    sim.storage.write("/main.py", main % b"")
+    assert sim.run_main(3)["watch"].clock.unix_s() == pytest.approx(NOW + 5, abs=4)

@@ -14,10 +14,10 @@ from companion.link.setup.shorten import DOCUMENTED_MODULES, shorten
 
 # On the heap at its peak, where a board without PSRAM has no room for their line numbers.
 _WITHOUT_LINES = """
-boards.board canvas clock context context_parts context_table diary diary_files face glance glance_table hooks journal
-kernels.detector kernels.pace kernels.window link link.ble link.checksums link.field link.leaving link.model_files
-link.model_state link.models link.server link.setup link.transfer link.usb link.window model_places once parts
-pedometer sampler scheduler screen sensing sensor_schedule settings settings_file shared_spec.model_file
+boards.board buttons canvas clock context context_parts context_table diary diary_files face glance glance_table
+hooks journal kernels.detector kernels.pace kernels.window link link.ble link.checksums link.field link.leaving
+link.model_files link.model_state link.models link.server link.setup link.transfer link.usb link.window model_places
+once parts pedometer sampler scheduler screen sensing sensor_schedule settings settings_file shared_spec.model_file
 shared_spec.model_layout shared_spec.model_packing shared_spec.protocol shared_spec.settings shared_spec.settings_form
 unload watch
 """
@@ -55,6 +55,8 @@ def _folds(node: ast.AST, values: dict[str, int | str], keep_public: bool) -> It
     match node:
         case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()) if ast.unparse(node) in values:
             yield node, f"({values[ast.unparse(node)]!r})"
+        case ast.BinOp(op=ast.Add(), right=ast.Constant(value=str(tail))) if ast.unparse(node.left) in values:
+            yield node, f"({f'{values[ast.unparse(node.left)]}{tail}'!r})"  # one string on the heap, not three
         case ast.Assign() if _constant_name(node) in values:
             yield node, definition(_constant_name(node))
         case ast.ImportFrom():
