@@ -4,6 +4,7 @@ import os
 import warnings
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,11 +69,11 @@ def import_recordings(
         found += [(source, recording) for recording in iter_recordings(source, options, leave_out)]
     if len(found) > 1 and facts.started.lower() not in ("", wall_time.UNKNOWN):
         raise CompanionError(f"--started cannot date {len(found)} recordings. Import them one at a time.")
-    plan = []
+    plan, origin_of = [], cache(repeats.origin_of)  # a file may hold many people
     for (_, recording), path in zip(found, _destinations(found, out, suffix), strict=True):
         facts.apply(recording)
         if recording.source and not own.peek(Path(recording.source)):
-            recording.origin = repeats.origin_of(Path(recording.source))
+            recording.origin = origin_of(Path(recording.source))
         earlier = None if force else _imported_before(path, recording)
         if not earlier:
             store.check_destination(path, force)

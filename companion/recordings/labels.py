@@ -120,15 +120,19 @@ def write_labels(recording: Recording, path: Path, unknown: Unknown | None = Non
         rows += [
             [kind, span.from_s, span.to_s, span.name, "", "", *unknown.cells.get((kind, span), [])] for span in spans
         ]
-    timed = sorted(
-        ([kind, round(float(a), 3), round(float(b), 3), *rest] for kind, a, b, *rest in rows), key=lambda row: row[1]
-    )
+    timed = sorted(([kind, *_in_whole_ms(a, b), *rest] for kind, a, b, *rest in rows), key=lambda row: row[1])
     head: list[list[Any]] = [["# wristwake labels", VERSION]]
     if not (recording.all_looks_labelled and recording.completeness_assumed):
         head.append(["# all looks labelled", "yes" if recording.all_looks_labelled else "no"])
     header = _HEADER + unknown.columns
     body = [row + [""] * (len(header) - len(row)) for row in timed + unknown.rows]
     write_atomically(path, csv_text([*head, *unknown.comments, header, *body]).encode("utf-8-sig"))
+
+
+def _in_whole_ms(from_s: float, to_s: float) -> tuple[float, float]:
+    """The end stays after the start, or the file would not open again."""
+    from_s = round(float(from_s), 3)
+    return from_s, round(max(float(to_s), from_s + 0.001), 3)
 
 
 def read_labels(recording: Recording, path: Path) -> Unknown:

@@ -205,3 +205,15 @@ def test_files_that_name_nobody_are_one_person():
     for number, name in enumerate("abc"):
         put(f"{name}.csv", plain(number))
     assert [person_of(each) for each in read_recordings(".")] == ["unnamed"] * 3
+
+
+def test_a_label_of_under_a_millisecond_can_be_saved_and_read_again():
+    store.write_recording(Recording("", STILL, gestures=[Span("knock", 1, 1.0002)]), "a.csv")
+    assert read_recording("a.csv").gestures == [Span("knock", 1, 1.001)]
+
+
+def test_a_gesture_with_a_full_stop_or_in_wide_letters_is_the_same_gesture():
+    names = ["knock", "knock", "knock.", "\uff4bnock"]
+    store.write_recording(Recording("", STILL, gestures=[Span(name, 0, 1) for name in names]), "a.csv")
+    with pytest.warns(UserWarning, match="spelled two ways"):
+        assert {span.name for span in read_recordings("a.csv")[0].gestures} == {"knock"}

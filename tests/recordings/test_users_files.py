@@ -5,6 +5,7 @@ import warnings
 from datetime import datetime, timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -196,6 +197,12 @@ def test_so_is_one_that_is_cut_off_inside_a_number_of_fixed_decimals(read):
     with pytest.warns(UserWarning, match="line 302: the last row is cut off"):
         np.testing.assert_array_equal(read(CLEAN + "12.00,0.100,0.200,0.").accel_mg, MG)
     assert len(read(CLEAN + "12.00,0.100,0.200,0.900").accel_mg) == len(MG) + 1
+
+
+def test_parquet_may_hold_its_times_as_durations(tmp_path):
+    columns = dict(zip("xyz", MG.T / 1000, strict=True))
+    pl.DataFrame({"time": [timedelta(seconds=t) for t in TIMES_S], **columns}).write_parquet(tmp_path / "a.parquet")
+    np.testing.assert_array_equal(read_recording(tmp_path / "a.parquet").accel_mg, MG)
 
 
 def test_a_gap_stays_a_gap(read):

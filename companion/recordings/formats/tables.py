@@ -183,7 +183,9 @@ class _ParquetTable(Table):
             raise CompanionError(f"{path} is not a whole Parquet file ({error}). Export it again.") from None
         self.names = list(self._schema)
         self.preamble = [[name, value] for name, value in facts.items()]
-        self.numeric_names = [name for name, kind in self._schema.items() if kind.is_numeric() or kind == pl.Boolean]
+        self.numeric_names = [
+            name for name, kind in self._schema.items() if kind.is_numeric() or kind in (pl.Boolean, pl.Duration)
+        ]
 
     def head(self, name: str) -> pl.Series:
         return self._read({name: pl.Float64}, HEAD_LINES).to_series().drop_nulls()
@@ -198,6 +200,9 @@ class _ParquetTable(Table):
         try:
             source = self.path if self.path.is_file() else read_bytes(self.path)
             frame = pl.read_parquet(source, columns=list(types), n_rows=rows, glob=False)
+            frame = frame.with_columns(
+                each.dt.total_microseconds() / 1e6 for each in frame if each.dtype == pl.Duration
+            )
             return pl.DataFrame([finite(column) for column in frame.cast(pl.Schema(types), strict=False)])
         except pl.exceptions.PolarsError as error:
             raise CompanionError(f"{self.path} cannot be read ({error}). Export it again.") from None
