@@ -43,7 +43,7 @@ watch.context.add_sensor("gps", lambda: (watch.sample_count, 0.5), cost=40)
 watch.run()
 """
 _WORN = {"diary/new": "diary-1.bin", "steps": "steps-1.bin"}
-_ROTATION = ([127, "bb", "aa", 0], [128, "01", "aa", 0], [0, "", "bb", 0], [0, "", "bb", 2])
+_ROTATION = ([127, "bb", "aa", 0], [128, "01", "aa", 0], [128, "01", "", 2], [0, "", "bb", 0], [0, "", "bb", 2])
 EARLIER = [Wearer(seed).activity("walking", seconds) for seed, seconds in ((1, 60), (2, 8))]
 
 
@@ -149,7 +149,7 @@ def cut_power_in_small_files(step=1):
         old, new = states[0], states[-1]
         assert old != new or deed in ("first boot", "midnight"), deed  # a boot finds no steps on a new day
         for state in states:
-            if deed == "a journal's rotation":  # the entry, a rename, and then the count of those dropped
+            if deed == "a journal's rotation":  # the entry, the old file's going, and the rename
                 assert state["journal"] + state["dropped"] in _ROTATION, state
             else:
                 assert all(state[name] in (old[name], new[name]) for name in state), (deed, state)
