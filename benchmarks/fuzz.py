@@ -41,8 +41,9 @@ def main(parsers: Annotated[list[str] | None, typer.Argument()] = None, inputs: 
     """Each gets a million inputs, or 5,000 if those are whole files or requests."""
     for name in parsers or QUICK | SLOW:
         count, before_s = inputs or (5000 if name in SLOW else 1_000_000), sum(os.times()[:4])
-        outcomes = ", ".join(f"{number:,} {each}" for each, number in (QUICK | SLOW)[name](count, seed).most_common())
-        print(f"{name}: {count:,} inputs in {sum(os.times()[:4]) - before_s:.0f} CPU-seconds; {outcomes}", flush=True)
+        outcomes, took_s = (QUICK | SLOW)[name](count, seed), sum(os.times()[:4]) - before_s
+        told = ", ".join(f"{number:,} {each}" for each, number in outcomes.most_common())
+        print(f"{name}: {min(count, outcomes.total()):,} inputs in {took_s:.0f} CPU-seconds; {told}", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import random
 import traceback
 import warnings
 from collections import Counter
+from contextlib import suppress
 
 from polars.exceptions import PanicException
 
@@ -83,9 +84,10 @@ def tally(inputs, seed, make, read, skip_repeats=False):
     """`read` returns an outcome or None. Any error but a CompanionError is a fault.
 
     A long run goes on after a fault, and then raises the first from each place, with its input in its notes.
+    Ctrl-C ends it, with the outcomes so far.
     """
     rng, outcomes, seen, faults = random.Random(seed), Counter(), set(), {}
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), suppress(KeyboardInterrupt):
         for _ in range(inputs):
             data = make(rng)
             if skip_repeats:

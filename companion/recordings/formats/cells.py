@@ -23,6 +23,8 @@ _DATE_SIGNS = {form: set(re.sub(r"%[.#3]?\w| ", "", form)) for form in _DATE_FOR
 _CLOCK = r"(?i)^(?:(\d+):)?(\d+):(\d\d(?:\.\d*|:\d{3})?)(?:\s*([ap])\.?m\.?)?$"
 _ZONE = r"(\d|[AP]M) ?(?:UTC|GMT|ME[SZ]Z?|MSK|[A-Z]{1,3}T)$"
 SUMMER_ZONE = r"(?:[CEW]EST|BST|MESZ|DT)$"
+_PLAIN = "^[!-&(-~]([ -~]*[!-~])?$"  # trimmed ASCII, with no apostrophe before it
+_FEW_CELLS = 200
 _DAY_S = 86400
 _RARE_ONE_IN = 4
 
@@ -47,9 +49,11 @@ def mostly_numbers(cells: list[str]) -> bool:
     return len(list(filter(_NUMBER.fullmatch, cells))) * 2 >= len(cells)
 
 
-def distinct(column: pl.Series) -> set[str]:
-    """Without null. Asking polars has a fixed cost, that of a hundred cells in Python."""
-    return set((column.unique() if len(column) > 100 else column).to_list()) - {None}
+def texts_to_tidy(column: pl.Series) -> set[str]:
+    """Every cell that `from_text_cell` may change, or that is not ASCII. A short column is quicker to take whole."""
+    if len(column) > _FEW_CELLS:
+        column = column.filter(~column.str.contains(_PLAIN)).unique()
+    return set(column.to_list()) - {None}
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

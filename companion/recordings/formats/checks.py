@@ -14,6 +14,7 @@ from companion.recordings.formats.converting import Reading
 from companion.recordings.options import ReadOptions
 from companion.recordings.recording import Recording
 from companion.recordings.resample import Floats
+from companion.wording import counted
 from shared_spec.frame import ONE_G_MG, RANGE_MG, RATE_HZ
 
 _CLIPPED_SHARE = 0.01
@@ -205,7 +206,7 @@ def _warn_of_gaps(path: Path, run_starts: list[tuple[int, float]]) -> None:
     if len(run_starts) > 1:
         missing_s = run_starts[-1][1] - run_starts[0][1] - run_starts[-1][0] / RATE_HZ
         warnings.warn(
-            f"{path}: {missing_s:.1f} s are missing in {len(run_starts) - 1} gap{'s' * (len(run_starts) > 2)}, "
+            f"{path}: {missing_s:.1f} s are missing in {counted(len(run_starts) - 1, 'gap')}, "
             f"first at {run_starts[1][0] / RATE_HZ:.1f} s. Detection starts afresh after a gap.",
             stacklevel=2,
         )

@@ -128,7 +128,7 @@ class Table:
             more = f", like {len(faults) - 1} more" if len(faults) > 1 else ""
             warnings.warn(f"{self.path}, line {line}: {fault} and counts as missing{more}.", stacklevel=2)
         for name in texts:
-            spelled = {cell: cells.from_text_cell(cell) or None for cell in cells.distinct(frame[name])}
+            spelled = {cell: cells.from_text_cell(cell) or None for cell in cells.texts_to_tidy(frame[name])}
             _check_code_page(self.path, spelled.keys())
             if changed := {cell: text for cell, text in spelled.items() if cell != text}:
                 frame = frame.with_columns(frame[name].replace(changed))
