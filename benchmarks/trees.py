@@ -23,7 +23,6 @@ from rigs.targets.interpreters import run_unix
 DEPTH = 8
 
 
-@cache
 def complete_tree(tree, node_points, depth):
     """scikit-learn sends value <= threshold to the first child; for whole values, so does the threshold's floor."""
     level, columns, thresholds = np.zeros(1, int), [], []
@@ -36,6 +35,7 @@ def complete_tree(tree, node_points, depth):
     return Forest(np.concatenate(columns)[None], np.concatenate(thresholds)[None], node_points[level].astype(int)[None])
 
 
+@cache
 def measure():
     values, labels = make_classification(21_000, 12, n_informative=9, flip_y=0.1, random_state=0)
     values = np.rint(1024 + 100 * values).clip(0, 2047).astype(int)
