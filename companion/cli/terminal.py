@@ -11,6 +11,7 @@ import typer
 
 from companion.boards import board_names
 from companion.errors import CompanionError
+from companion.wording import counted
 
 if TYPE_CHECKING:
     from companion.evaluation.answers import Answer
@@ -109,10 +110,10 @@ def report_saved(path: Path, recording: "Recording", as_json: bool) -> None:
         print_json(facts)
         return
     minutes, seconds = divmod(round(recording.recorded_s), 60)
-    parts = [f"{minutes} min {seconds} s", f"{facts['looks']} look{'s' * (facts['looks'] != 1)}"]
+    parts = [f"{minutes} min {seconds} s", counted(facts["looks"], "look")]
     parts += [f"{count} of {name}" for name, count in facts["gestures"].items()]
     parts += ["gyroscope"] * facts["gyro"] + [f"{len(recording.run_starts)} stretches"] * bool(facts["gaps"])
     parts += [f"contexts {', '.join(facts['contexts'])}"] * bool(facts["contexts"])
-    parts += [f"{count} reading{'s' * (count != 1)} of {name}" for name, count in facts["readings"].items()]
+    parts += [f"{counted(count, 'reading')} of {name}" for name, count in facts["readings"].items()]
     parts += [f"from {began}"] if (began := wall_time.date_and_time(recording)) else []
     typer.echo(f"Saved {path}: {', '.join(parts)}.")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.parts.glance import attempts
+from companion.wording import counted
 from shared_spec.frame import ONE_G_MG
 from wristwake.kernels.glance import NEVER_POINTS, SCORE_OFFSET
 
@@ -51,14 +52,14 @@ class Decision:
         margin = score_word - threshold_word
         outcome: Outcome
         if kind == attempts.LIT:
-            outcome, reason = "wake", f"{_in_words(margin)} over" if margin > 0 else FLICK
+            outcome, reason = "wake", f"{counted(margin, 'point')} over" if margin > 0 else FLICK
         elif kind != attempts.SCORED:
             outcome, reason = "blocked", OUT_OF_VIEW if kind == attempts.OUT_OF_VIEW else TOO_LITTLE_TURN
         elif threshold is None:
             outcome, reason = "blocked", QUIET_HOURS
         else:
             outcome = "near miss" if -margin <= NEAR_POINTS else "rejected"
-            reason = f"{_in_words(-margin)} short" if margin else "level with the threshold"
+            reason = f"{counted(-margin, 'point')} short" if margin else "level with the threshold"
         return cls(outcome, round(at_s, 3), reason, score, threshold, (x_mg, y_mg, z_mg), turn_mg, least_turn_mg)
 
     def as_json(self) -> dict[str, Any]:
@@ -120,7 +121,3 @@ def explain(decision: dict[str, Any]) -> str:
 
 def pose_in_words(pose_g: Sequence[float]) -> str:
     return ", ".join(f"{axis} {value:+.2f}" for axis, value in zip("XYZ", pose_g, strict=True)) + " g"
-
-
-def _in_words(count: int) -> str:
-    return f"{count} point{'s' * (count != 1)}"
