@@ -9,7 +9,7 @@ import wristwake
 from companion.errors import CompanionError
 from companion.files import write_atomically
 from shared_spec import model_file
-from shared_spec.model_layout import unpack
+from shared_spec.model_layout import MAGIC, unpack
 from shared_spec.model_packing import pack
 
 SHIPPED_FOLDER = Path(wristwake.__file__).parent / "defaults"
@@ -65,8 +65,11 @@ class Model:
 def read_model(path: Path, needed: int | None = None) -> Model:
     """Only the parts that the file holds. A file without the `needed` kind of table is refused."""
     try:
-        model_file.check_size(path.stat().st_size)
-        tables = {kind: bytes(table) for kind, table in unpack(path.read_bytes()).items()}
+        with path.open("rb") as file:
+            data = file.read(model_file.MAX_FILE_BYTES)
+        if data.startswith(MAGIC):  # any other file is better called no model than a large one
+            model_file.check_size(path.stat().st_size)
+        tables = {kind: bytes(table) for kind, table in unpack(data).items()}
         notes = json.loads(tables.pop(model_file.NOTES, b"{}"))
         if not isinstance(notes, dict) or not all(map(_are_notes, notes.values())):
             raise model_file.ModelError("its notes are damaged")

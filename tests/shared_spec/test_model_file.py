@@ -45,13 +45,14 @@ def test_a_right_checksum_does_not_excuse_a_wrong_table_list(body):
     ("content", "reason"),
     [
         (b"t,x,y,z\n0,0,0,1\n0.04,0,0,1\n", "not a Wristwake model"),
-        (bytes(MAX_FILE_BYTES + 1), "the limit is 32768"),
+        (b"t,x,y,z\n" * MAX_FILE_BYTES, "not a Wristwake model"),
+        (b"WWMD" + bytes(MAX_FILE_BYTES), "the limit is 32768"),
         (pack({GLANCE: b"", NOTES: b"[1]"}), "notes are damaged"),
         (pack({GLANCE: b"", NOTES: b'{"glance": {"trained_on": 5}}'}), "notes are damaged"),
         (pack({GLANCE: b"", NOTES: b"[" * 20000}), "Use a file written by"),
         (pack({NOTES: b"{}"}), "holds no table"),
     ],
-    ids=["csv", "oversized", "notes", "sources", "nested", "empty"],
+    ids=["csv", "long csv", "oversized", "notes", "sources", "nested", "empty"],
 )
 def test_a_bad_file_names_its_fault(tmp_path, content, reason):
     (tmp_path / "model.wwm").write_bytes(content)
