@@ -205,6 +205,15 @@ def test_parquet_may_hold_its_times_as_durations(tmp_path):
     np.testing.assert_array_equal(read_recording(tmp_path / "a.parquet").accel_mg, MG)
 
 
+@pytest.mark.parametrize("name", ["^a.*$", "*", "#line"])
+def test_a_parquet_column_may_have_a_name_that_means_something_to_polars(tmp_path, name):
+    columns = [
+        pl.Series(each, values) for each, values in zip(["t", *"xyz", name], [TIMES_S, *MG.T, TIMES_S], strict=True)
+    ]
+    pl.DataFrame(columns).write_parquet(tmp_path / "a.parquet")
+    np.testing.assert_array_equal(read_recording(tmp_path / "a.parquet").accel_mg, MG)
+
+
 def test_a_gap_stays_a_gap(read):
     with pytest.warns(UserWarning, match=r"2\.0 s are missing in 1 gap, first at 4\.0 s"):
         recording = read(edited(lambda lines: lines.__delitem__(slice(101, 151))))

@@ -169,22 +169,35 @@ def _numbers_if_any(lines: pl.Series, written: pl.Series, faults: Faults) -> pl.
     return finite(numbers)
 
 
+def _usable_names(header: Iterable[str]) -> list[str]:
+    """None is empty, repeated or special to polars."""
+    seen: Counter[str] = Counter()
+    names = []
+    for number, name in enumerate(header, 1):
+        name = f"({name})" if _RESERVED.fullmatch(name) else name or str(number)
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
 class _ParquetTable(Table):
     def __init__(self, path: Path) -> None:
         self.path, self.units = path, {}
         try:
             with opened(path, "rb") as file:
-                self._schema = pl.read_parquet_schema(file)
+                schema = pl.read_parquet_schema(file)
                 facts = pl.read_parquet_metadata(file)
                 file.seek(0)
                 rows = pl.scan_parquet(file).select(pl.len()).collect().item()
-                check_unpacked_size(path, rows * len(self._schema) * 4, file.seek(0, os.SEEK_END))
+                check_unpacked_size(path, rows * len(schema) * 4, file.seek(0, os.SEEK_END))
         except pl.exceptions.PolarsError as error:
             raise CompanionError(f"{path} is not a whole Parquet file ({error}). Export it again.") from None
-        self.names = list(self._schema)
+        self._written, self.names = list(schema), _usable_names(schema)
         self.preamble = [[name, value] for name, value in facts.items()]
         self.numeric_names = [
-            name for name, kind in self._schema.items() if kind.is_numeric() or kind in (pl.Boolean, pl.Duration)
+            name
+            for name, kind in zip(self.names, schema.values(), strict=True)
+            if kind.is_numeric() or kind in (pl.Boolean, pl.Duration)
         ]
 
     def head(self, name: str) -> pl.Series:
@@ -199,7 +212,8 @@ class _ParquetTable(Table):
     def _read(self, types: Types, rows: int | None = None) -> pl.DataFrame:
         try:
             source = self.path if self.path.is_file() else read_bytes(self.path)
-            frame = pl.read_parquet(source, columns=list(types), n_rows=rows, glob=False)
+            whole = pl.scan_parquet(source, n_rows=rows, glob=False)
+            frame = whole.rename(dict(zip(self._written, self.names, strict=True))).select(list(types)).collect()
             frame = frame.with_columns(
                 each.dt.total_microseconds() / 1e6 for each in frame if each.dtype == pl.Duration
             )
@@ -219,13 +233,7 @@ class _TextTable(Table):
                 f"{path} has {len(header)} column names but {shape.width} cells a row. Name every column; if the "
                 "numbers have decimal commas, save the file with semicolons between the cells."
             )
-        seen: Counter[str] = Counter()
-        self.names = []
-        for number, name in enumerate(header, 1):
-            name = cells.from_text_cell(name) or str(number)
-            name = f"({name})" if _RESERVED.fullmatch(name) else name
-            seen[name] += 1
-            self.names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        self.names = _usable_names(map(cells.from_text_cell, header))
         self.units = dict(zip(self.names, shape.units, strict=False))
         self._samples = {
             name: [row[i] for row in shape.rows if i < len(row) and row[i].lower() not in cells.MISSING]
