@@ -78,6 +78,7 @@ def compare(left_out, rehearsal, wearers):
         shares = [f"{share:.0%}" for share in (wakes.sum() / wakes_before.sum(), *wakes / wakes_before)]
         rows.append([name, caught, f"{old.unasked_wakes} to {new.unasked_wakes}", *shares])
     Table(["Taught", "Caught", "Own wakes", "Wakes, of before", *SETS], rows).print()
+    print("Wakes before:", ", ".join(f"{name} {count}" for name, count in zip(SETS, wakes_before, strict=True)))
 
 
 def main(data: Path, wearers: int = 6):
