@@ -14,6 +14,7 @@ from companion.cli.options import (
     Recordings,
     Sensitivity,
     Supply,
+    Timeout,
     as_typed,
     check_folds,
     save_report,
@@ -30,6 +31,7 @@ def evaluate_glance(
     paths: Recordings,
     model: ModelPath = None,
     sensitivity: Sensitivity = 50,
+    timeout_s: Timeout = 5,
     folds: Folds = None,
     leave_out_sets: Annotated[
         bool, typer.Option("--leave-out-sets", help="Cross-validate with each public background set left out whole.")
@@ -74,7 +76,7 @@ def evaluate_glance(
         validation = Validation(len(set(fold_of.values())), recipe, "person" if folds else "data set")
         title, about = str(validation), {"model": "cross-validated", "folds": fold_of}
     with Console(stderr=True).status("Scoring five detectors"):
-        comparison = Comparison(recordings, table, sensitivity)
+        comparison = Comparison(recordings, table, sensitivity, timeout_s)
     overlap = training_overlap(recordings, {} if from_scratch else loaded.notes.get("glance", {}))
     answer = glance_answer.answer(comparison, Question(paths, model, validation, overlap, as_typed(options)))
     tell_cautions(answer)

@@ -40,6 +40,7 @@ Board = Annotated[
 
 Recordings = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")]
 Sensitivity = Annotated[int, typer.Option(min=0, max=100, help="As the watch's setting: 0 wakes least, 100 most.")]
+Timeout = Annotated[int, typer.Option("--timeout", min=1, max=120, help="The screen's time-out, seconds.")]
 
 EnergyBoard = Annotated[str, typer.Option("--board", help="The board for the energy estimate.")]
 CurrentsPath = Annotated[Path | None, typer.Option("--currents", help="Your own measured currents, as TOML.")]

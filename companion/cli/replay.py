@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from companion.cli.app import app
-from companion.cli.options import Force, Json, ModelPath, Recordings, Sensitivity, Supply, with_read_options
+from companion.cli.options import Force, Json, ModelPath, Recordings, Sensitivity, Supply, Timeout, with_read_options
 from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
 from companion.files import refuse_overwrite
@@ -24,7 +24,7 @@ def replay(
     paths: Recordings,
     model: ModelPath = None,
     sensitivity: Sensitivity = 50,
-    timeout_s: Annotated[int, typer.Option("--timeout", min=1, max=120, help="The screen's time-out, seconds.")] = 5,
+    timeout_s: Timeout = 5,
     built_in: Annotated[
         bool | None, typer.Option(help="Look for shake and double-twist. Default: unless --model has gestures.")
     ] = None,

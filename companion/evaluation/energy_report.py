@@ -20,7 +20,8 @@ from companion.wording import counted
 def add_energy(report: Report, comparison: Comparison, currents: Currents, radio_s_a_day: float) -> None:
     def count(recording: Recording) -> dict[str, Usage]:
         worn = comparison.wear(recording)
-        return {OURS: worn.usage(worn.detect(comparison.sensitivity))} | peer_usages(recording)
+        detection = worn.detect(comparison.sensitivity, comparison.timeout_s)
+        return {OURS: worn.usage(detection)} | peer_usages(recording, comparison.timeout_s)
 
     def count_as_scored(number: int, worn: Worn) -> dict[str, Usage]:
         wakes = {name: comparison.detectors[name].scores[number].wakes for name in PEERS}

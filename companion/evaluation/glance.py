@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import repeat
 from typing import Any
 
@@ -112,6 +112,7 @@ class Comparison:
         recordings: Sequence[Recording],
         table: Model | bytes | Callable[[Recording], bytes],
         sensitivity: int = 50,
+        timeout_s: float = TIMEOUT_S,
     ) -> None:
         if not any(
             each.all_looks_labelled or each.dismissed_looks or any(look.scored for look in each.looks)
@@ -121,13 +122,14 @@ class Comparison:
                 "These recordings have no labels to score against. Add them with `companion label`,"
                 " or use `companion replay` to see the watch's decisions alone."
             )
-        self.recordings, self.sensitivity, self._table, self._shipped = recordings, sensitivity, table, load_model()
-        self.habits = Habits.of(table if isinstance(table, Model) else None).under(TIMEOUT_S).now
+        self.recordings, self.sensitivity, self.timeout_s = recordings, sensitivity, timeout_s
+        self._table, self._shipped = table, load_model()
+        self.habits = Habits.of(table if isinstance(table, Model) else None).under(timeout_s).now
         with ThreadPoolExecutor() as pool:  # the detectors release the interpreter's lock
-            peers = {name: pool.map(peer.wakes, recordings) for name, peer in PEERS.items()}
+            peers = {name: pool.map(peer.wakes, recordings, repeat(timeout_s)) for name, peer in PEERS.items()}
             self.worn = list(pool.map(self.wear, recordings))
             self.detections = list(
-                pool.map(lambda worn: worn.detect(sensitivity, explained=bool(worn.recording.looks)), self.worn)
+                pool.map(lambda worn: worn.detect(sensitivity, timeout_s, bool(worn.recording.looks)), self.worn)
             )
         self.ours = self._score(each.wakes for each in self.detections)
         self.detectors = {OURS: self.ours} | {name: self._score(wakes) for name, wakes in peers.items()}
@@ -139,7 +141,8 @@ class Comparison:
     def at_sensitivities(self, sensitivities: Iterable[int]) -> dict[int, Detector]:
         """With the one that was asked for, in order."""
         with ThreadPoolExecutor() as pool:
-            found = {at: pool.map(Worn.detect, self.worn, repeat(at)) for at in {*sensitivities} - {self.sensitivity}}
+            others = {*sensitivities} - {self.sensitivity}
+            found = {at: pool.map(Worn.detect, self.worn, repeat(at), repeat(self.timeout_s)) for at in others}
             curve = {at: self._score(each.wakes for each in detections) for at, detections in found.items()}
         return dict(sorted((curve | {self.sensitivity: self.ours}).items()))
 
@@ -156,7 +159,8 @@ class Comparison:
             peer: {key: each and asdict(each) for key, each in zip(keys, self.against(peer), strict=True)}
             for peer in PEERS
         }
-        return {"sensitivity": self.sensitivity, "detectors": detectors, "differences": differences}
+        settings = {"sensitivity": self.sensitivity, "timeout_s": self.timeout_s}
+        return settings | {"detectors": detectors, "differences": differences}
 
     @property
     def background_sets(self) -> list[str]:
@@ -210,4 +214,4 @@ class Comparison:
         return Table([measure, *sets], rows, our_row=0)
 
     def _score(self, wakes: Iterable[Wakes]) -> Detector:
-        return Detector(list(map(score, self.recordings, wakes)))
+        return Detector(list(map(partial(score, timeout_s=self.timeout_s), self.recordings, wakes)))

@@ -8,7 +8,14 @@ from companion.evaluation.dismissals import still_woken
 from companion.evaluation.glance import TITLES, Comparison
 from companion.evaluation.intervals import Estimate, too_short
 from companion.evaluation.mistakes import Mistake
-from companion.evaluation.scoring import CATCH_WITHIN_S, Summary, counts_by_person, scenarios_at, scenarios_of
+from companion.evaluation.scoring import (
+    CATCH_WITHIN_S,
+    TIMEOUT_S,
+    Summary,
+    counts_by_person,
+    scenarios_at,
+    scenarios_of,
+)
 from companion.parts.glance.detect import Detection
 from companion.parts.glance.reasons import DARK
 from companion.recordings.recording import Look
@@ -89,6 +96,7 @@ def _next_step(comparison: Comparison, question: Question, beaten: bool) -> tupl
         text = "Record an hour or more, or import a day with no looks in it, and score that with these."
         return text, ["companion record more.csv --minutes 60"]
     setting = f"sensitivity={comparison.sensitivity}"
+    setting += f" timeout_s={comparison.timeout_s:g}" * (comparison.timeout_s != TIMEOUT_S)
     if question.validation:
         return question.after_folds("glance", setting)
     if beaten or caught.value < _GOOD_SHARE:

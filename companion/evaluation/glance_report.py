@@ -47,7 +47,8 @@ def build_report(
     overall = comparison.ours.overall
     report.headlines(dict(zip(comparison.headers(), comparison.cells(comparison.ours), strict=True)))
     longer = ", which Wristwake's habits lengthen" * any(habit.longer_s for habit in comparison.habits.values())
-    report.section("Beside the peers", f"Small figures are 95% intervals. Every detector has a 5 s time-out{longer}.")
+    timeout = f"Every detector has a {comparison.timeout_s:g} s time-out{longer}."
+    report.section("Beside the peers", f"Small figures are 95% intervals. {timeout}")
     report.table(comparison.overall_table())
     report.text("Wristwake's figure less each peer's. Where an interval holds 0, these recordings cannot tell.")
     report.table(comparison.differences_table())

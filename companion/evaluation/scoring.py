@@ -55,6 +55,7 @@ class Score:
     unasked: Wakes
     needless_s: NDArray[np.float64]  # the length of each lit stretch outside the looks
     watched_s: float
+    timeout_s: float
 
     @property
     def needless_lit_s(self) -> float:
@@ -78,24 +79,24 @@ class Summary:
     slept_promptly: Estimate | None
 
 
-def score(recording: Recording, wakes: Wakes, scenario: str | None = None) -> Score:
+def score(recording: Recording, wakes: Wakes, scenario: str | None = None, timeout_s: float = TIMEOUT_S) -> Score:
     """Score the whole recording, or only its looks and stretches in one scenario. "" is what lies in none."""
     if scenario is None:
-        return _score(recording, wakes, recording.looks, _ALWAYS)
+        return _score(recording, wakes, recording.looks, _ALWAYS, timeout_s)
     named = recording.scenarios or recording.contexts
     looks = compress(recording.looks, [each == scenario for each in scenarios_of(recording, recording.looks)])
     within = _times_of(span for span in named if span.name == scenario) if scenario else _outside(_times_of(named))
-    return _score(recording, wakes, looks, within)
+    return _score(recording, wakes, looks, within, timeout_s)
 
 
-def _score(recording: Recording, wakes: Wakes, looks: Iterable[Look], within: Wakes) -> Score:
+def _score(recording: Recording, wakes: Wakes, looks: Iterable[Look], within: Wakes, timeout_s: float) -> Score:
     wakes = np.asarray(wakes, dtype=np.float64).reshape(-1, 2)
     lit = _union(wakes)
     runs = _spans((start_s, start_s + (run.stop - run.start) / RATE_HZ) for run, start_s in recording.runs())
     scored = [look for look in looks if look.scored]
     wakes_s, dark_s = wakes[:, 0].tolist(), lit[np.searchsorted(lit[:, 0], wakes[:, 0], "right") - 1, 1].tolist()
     run_ends_s = runs[np.searchsorted(runs[1:, 0], [look.in_view_s for look in scored], "right"), 1].tolist()
-    outcomes = [_judge(look, wakes_s, dark_s, end_s) for look, end_s in zip(scored, run_ends_s, strict=True)]
+    outcomes = [_judge(look, wakes_s, dark_s, end_s, timeout_s) for look, end_s in zip(scored, run_ends_s, strict=True)]
     watched = runs if recording.all_looks_labelled else runs[:0]
     if within is not _ALWAYS:
         watched = _overlap(watched, within)
@@ -107,7 +108,7 @@ def _score(recording: Recording, wakes: Wakes, looks: Iterable[Look], within: Wa
 
     looking = _union(_spans((look.in_view_s, look.until_s) for look in recording.looks))
     needless_s = np.diff(_overlap(_overlap(lit, watched), _outside(looking))).ravel()
-    return Score(recording, wakes, outcomes, unasked, needless_s, float(np.diff(watched).sum()))
+    return Score(recording, wakes, outcomes, unasked, needless_s, float(np.diff(watched).sum()), timeout_s)
 
 
 def scenarios_of(recording: Recording, looks: Sequence[Look]) -> list[str]:
@@ -132,8 +133,9 @@ def split_by_sleep(scores: Iterable[Score]) -> tuple[list[Score], list[Score]]:
         sleep = _times_of(span for span in (*recording.contexts, *recording.scenarios) if span.name == ASLEEP)
         if len(sleep):
             sleep = _union(sleep, _LONGEST_BREAK_S)
-            asleep.append(_score(recording, each.wakes, [], sleep))
-        awake.append(_score(recording, each.wakes, recording.looks, _outside(sleep)) if len(sleep) else each)
+            asleep.append(_score(recording, each.wakes, [], sleep, each.timeout_s))
+            each = _score(recording, each.wakes, recording.looks, _outside(sleep), each.timeout_s)
+        awake.append(each)
     return awake, asleep
 
 
@@ -155,6 +157,7 @@ def summarise(scores: Iterable[Score]) -> Summary:
     hours = [sum(each.watched_s for each in person) / 3600 for person in people]
     unasked = [sum(len(each.unasked) for each in person) for person in people]
     needless_lit_s = [sum(each.needless_lit_s for each in person) for person in people]
+    timeout_s = people[0][0].timeout_s if people else TIMEOUT_S
     squares = sum(float(np.square(each.needless_s).sum()) for person in people for each in person)
     stretches = sum(needless_lit_s) ** 2 / (squares or 1)  # of one length, that would vary as much
     prompt = [sum(latency_s <= PROMPT_SLEEP_S for latency_s in person) for person in latencies_s]
@@ -167,8 +170,8 @@ def summarise(scores: Iterable[Score]) -> Summary:
         caught=proportion(list(map(len, delays_s)), list(map(len, outcomes))),
         median_delay_s=median(delays_s, (-CATCH_WITHIN_S, CATCH_WITHIN_S)),
         wakes_per_hour=rate(unasked, hours, events=sum(unasked)),
-        needless_lit_s_per_hour=rate(needless_lit_s, hours, stretches, TIMEOUT_S),
-        median_sleep_latency_s=median(latencies_s, (0, TIMEOUT_S)),
+        needless_lit_s_per_hour=rate(needless_lit_s, hours, stretches, timeout_s),
+        median_sleep_latency_s=median(latencies_s, (0, timeout_s)),
         slept_promptly=proportion(prompt, list(map(len, latencies_s))),
     )
 
@@ -188,8 +191,8 @@ def by_scenario(scores: Iterable[Score]) -> dict[str, Summary]:
         recording = each.recording
         names = {span.name for span in recording.scenarios or recording.contexts}
         for name in (names | {look.scenario for look in recording.looks}) - {""}:
-            groups.setdefault(name, []).append(score(recording, each.wakes, name))
-        rest = score(recording, each.wakes, "")
+            groups.setdefault(name, []).append(score(recording, each.wakes, name, each.timeout_s))
+        rest = score(recording, each.wakes, "", each.timeout_s)
         if rest.outcomes or len(rest.unasked) or rest.watched_s >= _LEAST_REST_S:
             groups.setdefault(NO_SCENARIO, []).append(rest)
     return {name: summarise(groups[name]) for name in sorted(groups)}
@@ -217,14 +220,14 @@ def _asked_until_s(look: Look) -> float:
     return max(look.until_s, look.in_view_s + CATCH_WITHIN_S + _SLACK_S)
 
 
-def _judge(look: Look, wakes_s: list[float], dark_s: list[float], run_end_s: float) -> Outcome:
+def _judge(look: Look, wakes_s: list[float], dark_s: list[float], run_end_s: float, timeout_s: float) -> Outcome:
     """`dark_s` says when the screen next went dark after each wake."""
     until_s = min(look.until_s, run_end_s)
     held_until_s = min(until_s, look.in_view_s + HOLD_CHECKED_S)
     first, last = (bisect_left(wakes_s, look.in_view_s + side * (CATCH_WITHIN_S + 1e-6)) for side in (-1, 1))
     cut_short = False
     for on_s, off_s in zip(wakes_s[first:last], dark_s[first:last], strict=True):
-        cut_short |= bool(look.in_view_s < off_s < min(until_s, on_s + TIMEOUT_S) - _SLACK_S)
+        cut_short |= bool(look.in_view_s < off_s < min(until_s, on_s + timeout_s) - _SLACK_S)
         if off_s >= held_until_s - _SLACK_S:
             end_seen_lit = off_s >= until_s - _SLACK_S and run_end_s - until_s > PROMPT_SLEEP_S
             return Outcome(look, on_s - look.in_view_s, off_s - look.until_s if end_seen_lit else None, cut_short)

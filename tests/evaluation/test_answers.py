@@ -28,7 +28,7 @@ def still(minutes, **fields):
 def compared(recordings, ours, theirs):
     """With the same wakes in each recording, and the same for each peer."""
     comparison = object.__new__(glance.Comparison)
-    comparison.recordings, comparison.sensitivity = recordings, 50
+    comparison.recordings, comparison.sensitivity, comparison.timeout_s = recordings, 50, 5
     comparison.detectors = {
         name: glance.Detector([score(each, ours if name == glance.OURS else theirs) for each in recordings])
         for name in glance.TITLES

@@ -80,7 +80,7 @@ def test_evaluate_judges_the_wakes_and_the_charge_that_replay_shows_habits_and_a
     habits = Habits({"walking": Habit(0, 7), "running": Habit(127, 0)})
     Model({BEHAVIOUR: habits.to_table()}).over(load_model()).save(tmp_path / "habits.wwm")
     found = []
-    for model in [], ["--model", "habits.wwm"]:
+    for model in ["--timeout", 3], ["--model", "habits.wwm"]:
         replayed = json.loads(companion("replay", "a.csv", "--json", *model).stdout)
         scored = json.loads(companion("evaluate", "glance", "a.csv", "--json", "--report", "r.html", *model).stdout)
         found.append(sorted((each["at_s"], each["lasted_s"]) for each in scored["mistakes"]))
@@ -89,7 +89,7 @@ def test_evaluate_judges_the_wakes_and_the_charge_that_replay_shows_habits_and_a
         assert f"<td>{replayed['energy_estimate']['rules']['wristwake']['total_ma']:.3f}<" in re.sub(
             " data-[^>]*", "", page
         )
-    assert [round(wakes[0][1]) for wakes in found] == [5, 12] and found[0][2:] != found[1][2:]
+    assert [round(wakes[0][1]) for wakes in found] == [3, 12] and found[0][2:] != found[1][2:]
     assert "with its habits for running, walking" in page
 
 

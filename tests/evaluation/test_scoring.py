@@ -58,6 +58,11 @@ def test_wakes_are_not_held_against_a_recording_with_unlabelled_looks():
     assert summary.caught.value == 1 and summary.wakes_per_hour is None and summary.unasked_wakes == 0
 
 
+def test_a_short_time_out_cuts_no_look_short():
+    held = recording(looks=[Look(10, 20)])
+    assert [summarise([score(held, [[10, 13]], timeout_s=each)]).cut_short for each in (3, 5)] == [0, 1]
+
+
 def test_gaps_are_not_watched_time():
     summary = summarise([score(recording(run_starts=[(0, 0.0), (750, 1000.0)]), [[1001, 1006]])])
     assert summary.wakes_per_hour.value == pytest.approx(60)
