@@ -96,6 +96,7 @@ def test_twenty_looks_teach_a_pose_outside_the_gate_and_strays_are_reported():
     assert after.caught >= 27 and after.unasked_wakes <= 3
     assert model.notes["glance"]["unused_looks"] == {personal.NO_TURN: 2, personal.RARE_POSE: 1}
     assert "3 of the looks could not be used" in model.verdict("glance").comparison
+    assert "1 pose that the shipped model ignores, so over a whole day it may" in model.verdict("glance").comparison
     usual = session(Wearer(0), 40)
     assert tally(usual, model.tables[GLANCE]).caught >= tally(usual, SHIPPED).caught - 1
 

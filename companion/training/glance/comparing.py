@@ -73,6 +73,11 @@ def train_and_compare(
         sentences.append(
             f"On average it keeps about {personal.others_kept:.0%} of the shipped model's looks in other situations."
         )
+    if poses := len(personal.model.gate.taught):
+        sentences.append(
+            f"It lights in {counted(poses, 'pose')} that the shipped model ignores, so over a whole day it may wake"
+            " unasked more often."
+        )
     failed = new.fails_to_learn(old) or new_on_all.fails_to_learn(old_on_all)
     if failed:
         sentences.append("It does not catch the looks that it was taught. Check them with `companion show`.")
@@ -105,7 +110,7 @@ def train_and_compare(
         | {
             "unused_looks": personal.unused_looks,
             "learnt": not failed,
-            "taught_poses": len(personal.model.gate.taught),
+            "taught_poses": poses,
         },
     )
 
