@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,11 @@ class Timeline:
         return self.times_s[np.diff(np.broadcast_to(self.decided, len(self.choices)), prepend=True)]
 
     def at(self, times_s: NDArray[Any]) -> Choices:
-        return np.append(self.choices, UNSURE)[np.searchsorted(self.times_s, times_s, "right") - 1]
+        return self._from_the_start[np.searchsorted(self.times_s, times_s, "right")]
+
+    @cached_property
+    def _from_the_start(self) -> Choices:
+        return np.r_[UNSURE, self.choices]
 
 
 @with_kernels(network, forest)
