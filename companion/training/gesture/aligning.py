@@ -16,34 +16,27 @@ Steps = NDArray[np.float64]  # (n, FRAME_VALUES)
 FARTHEST = 181.0  # where the watch's square root ends
 
 
-def distances(steps: Steps | Frames, pose_weights: NDArray[np.uint8], frames: Frames) -> NDArray[np.float64]:
+def distances(steps: Steps, pose_weights: NDArray[np.uint8], frames: Frames) -> NDArray[np.float64]:
     """From each step to each frame."""
-    return _distances(np.ascontiguousarray(steps, float), pose_weights / WHOLE_WEIGHT, frames)
+    return _distances(steps, pose_weights / WHOLE_WEIGHT, frames)
 
 
-def align(steps: Steps | Frames, pose_weights: NDArray[np.uint8], frames: Frames) -> tuple[float, Steps]:
-    """The mean distance of the best match anywhere in the frames, and the frame that each step meets."""
-    total, met = _best_path(distances(steps, pose_weights, frames))
-    if not np.isfinite(total):  # they are too few for it even at twice the speed
-        return FARTHEST, steps.astype(float)
-    return total / len(steps), frames[met].mean(axis=1)
-
-
-def align_each(
-    steps: Frames, pose_weights: NDArray[np.uint8], frames: Frames, lengths: Sequence[int]
+def align(
+    steps: Steps | Frames, pose_weights: NDArray[np.uint8], frames: Frames, lengths: Sequence[int]
 ) -> tuple[NDArray[np.float64], Frames]:
-    """As `align`, for stretches of those lengths that lie end to end."""
+    """For stretches of those lengths that lie end to end: the mean distance of the best match anywhere in each, and
+    the first and last frames that each step meets there. A stretch too short for any match is the farthest."""
     totals, met = _best_paths(steps.astype(float), pose_weights / WHOLE_WEIGHT, frames, np.cumsum([0, *lengths]))
-    return totals / len(steps), frames[met]
+    return np.where(np.isfinite(totals), totals / len(steps), FARTHEST), frames[met]
 
 
 @numba.njit(cache=True, nogil=True)
 def _best_paths(steps: Any, pose_shares: Any, frames: Any, starts: Any) -> tuple[Any, Any]:
-    totals, met = np.empty(len(starts) - 1), np.empty((len(starts) - 1, len(steps)), np.int64)
+    totals, met = np.empty(len(starts) - 1), np.empty((len(starts) - 1, len(steps), 2), np.int64)
     for number, start in enumerate(starts[:-1]):
         totals[number], path = _best_path(_distances(steps, pose_shares, frames[start : starts[number + 1]]))
         for step in range(len(steps)):
-            met[number, step] = start + path[step, 1]
+            met[number, step, 0], met[number, step, 1] = start + path[step, 0], start + path[step, 1]
     return totals, met
 
 

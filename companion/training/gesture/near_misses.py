@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from companion.parts.gesture import table
 from companion.parts.gesture.detect import match_frames
 from companion.parts.gesture.table import Check, Frames, GestureModel, Template
-from companion.training.gesture.aligning import align_each
+from companion.training.gesture.aligning import align
 from companion.training.gesture.everyday import load_everyday
 from companion.training.gesture.examples import Example
 from companion.training.gesture.templates import Way, are_repetitions, with_limit
@@ -59,12 +59,12 @@ def with_check(way: Way, examples: Sequence[Example], other_motion: Frames) -> W
     everyday = _near_misses(template, drawn, 2 * _LEEWAY, min(_EVERYDAY_MISSES * len(own), _MOST_STRETCHES))
     stretches = own + rivals + misses + everyday
     lengths = [len(each) for each in stretches]
-    distances, met = align_each(template.frames, template.pose_weights, _varied(stretches), lengths * _VARIANTS)
+    distances, met = align(template.frames, template.pose_weights, _varied(stretches), lengths * _VARIANTS)
     near = distances < template.limit + _NEAR
     is_own = np.tile(np.arange(len(stretches)) < len(own), _VARIANTS)[near]
     if not is_own.any():
         return way
-    gaps, shares = met[near].astype(np.float32) - template.frames, _knot_shares(steps)
+    gaps, shares = met[near, :, 1].astype(np.float32) - template.frames, _knot_shares(steps)
     features = (shares.T @ np.concatenate([gaps, abs(gaps)], axis=2)).reshape(len(gaps), -1)
     weights, bias = _fit(features, is_own, (template.limit - _INSIDE - distances[near]) / _MARGIN)
 

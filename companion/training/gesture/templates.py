@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from companion.parts.gesture.table import Frames, Template
-from companion.training.gesture.aligning import Steps, align, align_each, distances
+from companion.training.gesture.aligning import FARTHEST, Steps, align, distances
 from companion.training.gesture.everyday import load_everyday
 from companion.training.gesture.examples import Example
 from wristwake.gesture_table import MAX_STEPS, WHOLE_WEIGHT
@@ -62,8 +62,12 @@ def are_repetitions(stretches: Sequence[Frames], examples: Sequence[Example]) ->
 
 
 def _nearest(patterns: Sequence[Frames], stretches: Sequence[Frames]) -> NDArray[np.float64]:
+    return np.asarray(_apart(patterns, stretches).min(axis=0))
+
+
+def _apart(patterns: Sequence[Frames], stretches: Sequence[Frames]) -> NDArray[np.float64]:
     frames, lengths = np.concatenate(stretches), [len(each) for each in stretches]
-    return np.min([align_each(each, _pose_weights(each), frames, lengths)[0] for each in patterns], axis=0)
+    return np.array([align(each, _pose_weights(each), frames, lengths)[0] for each in patterns])
 
 
 def is_shared(examples: Sequence[Example]) -> bool:
@@ -74,9 +78,7 @@ def _group(examples: Sequence[Example], most: int) -> tuple[list[list[list[Examp
     """The examples in one group, in two, and so on while the groups differ; and those that fit none."""
     if len(examples) == 1:
         return [[list(examples)]], []
-    apart = np.array(
-        [[align(one.frames, _pose_weights(one.frames), other.views[0])[0] for other in examples] for one in examples]
-    )
+    apart = _apart([each.frames for each in examples], [each.views[0] for each in examples])
     apart = (apart + apart.T) / 2
     np.fill_diagonal(apart, np.inf)
     nearest = apart.min(axis=1)
@@ -107,13 +109,14 @@ def _learn_way(examples: Sequence[Example], several_people: bool) -> Way:
     steps: Steps = middling[np.linspace(0, len(middling) - 1, count).round().astype(int)].astype(float)
     weights, views = _pose_weights(steps), [view for each in examples for view in each.views]
     for _ in range(4):
-        costs, met = zip(*(align(steps, weights, view) for view in views), strict=True)
+        costs, ends = align(steps, weights, np.concatenate(views), [len(view) for view in views])
+        met = np.where(costs[:, None, None] == FARTHEST, steps, ends.mean(axis=2))
         steps = np.mean(met, axis=0)
     # An example is nearer to a mean that it is part of than the next one will be.
     members = len(examples)
     spread = np.mean(costs) * np.sqrt((members + 1) / (members - 1)) if members > 1 else _OWN_LIMITS[0]
     limit = _SHARED_LIMIT if several_people else round(np.clip(_LIMIT_SPREADS * spread, *_OWN_LIMITS))
-    anchors = _anchors(steps, weights, np.array(met), _REACH_LIMITS * limit)
+    anchors = _anchors(steps, weights, met, _REACH_LIMITS * limit)
     template = Template(examples[0].name, np.rint(steps).astype(np.uint8), weights, 0, anchors, 0)
     floor = round(_FLOOR_SPREADS * spread) if members > 1 else _OWN_LIMITS[0]
     return Way(with_limit(template, limit), min(floor, limit))
