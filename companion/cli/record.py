@@ -11,6 +11,7 @@ from companion.cli.app import app
 from companion.cli.options import Ble, Force, Json, Port, Wrist
 from companion.cli.terminal import ask, print_json, report_saved, tell
 from companion.errors import CompanionError
+from companion.wording import counted
 
 if TYPE_CHECKING:
     from companion.link import RemoteWatch
@@ -155,7 +156,7 @@ def _load(plan: list["Sequence"], options: dict[str, Any], port: str | None, ble
         print_json({"watch": watch.info.id, "sequences": len(plan), "duration_s": duration_s, "room_s": room_s})
     elif plan:
         typer.echo(
-            f"Loaded {len(plan)} sequence{'s' * (len(plan) != 1)}, about {duration_s / 60:.1f} min. Press the watch's "
+            f"Loaded {counted(len(plan), 'sequence')}, about {duration_s / 60:.1f} min. Press the watch's "
             "button once to read the next, and twice to start or end it. `companion sync` fetches the logs."
         )
     else:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from companion.errors import CompanionError
-from companion.evaluation.answers import NOT_MEASURED, counted, duration
+from companion.evaluation.answers import NOT_MEASURED, duration
 from companion.evaluation.context.scoring import SETTLE_S, Score, score, score_rows, wrong_stretches
 from companion.evaluation.intervals import Estimate, proportion
 from companion.evaluation.mistakes import Mistake
@@ -22,6 +22,7 @@ from companion.parts.context.names import UNKNOWN, is_ordinary_day, labelled_spa
 from companion.parts.context.table import names_in
 from companion.people import person_of
 from companion.recordings.recording import Recording
+from companion.wording import counted
 from shared_spec.model_file import CONTEXT
 
 if TYPE_CHECKING:
@@ -121,14 +122,14 @@ class Assessment:
             cells["Median delay of a change"] = Cell(NOT_MEASURED, "no context follows another in unbroken motion")
         return cells
 
+    def scope(self) -> str:
+        settled = f", from {self.settle_s:g} s after each change" * bool(self.timelines)
+        vague = "Showing active (doing something that has no name) or unknown is not right, and not a wrong name."
+        return f"{self.amount(self.overall.total_s)} scored{settled}. {vague}"
+
     def describe(self) -> str:
-        scope = f"{self.amount(self.overall.total_s)} scored"
-        if self.timelines:
-            scope += f", from {self.settle_s:g} s after each change"
         figures = "; ".join(f"{name.lower()}: {cell.text}" for name, cell in self.headlines().items())
-        return (
-            f"{scope}. {figures[0].upper()}{figures[1:]}. Showing active or unknown is not right, and not a wrong name."
-        )
+        return f"{self.scope()} {figures[0].upper()}{figures[1:]}."
 
     def contexts_table(self) -> Table:
         rows, overall = [], self.overall

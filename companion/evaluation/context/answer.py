@@ -1,7 +1,8 @@
 """What a context model's results come to, and what to do next."""
 
-from companion.evaluation.answers import TOO_SHORT, Answer, Question, counted, interval
+from companion.evaluation.answers import TOO_SHORT, Answer, Question, interval
 from companion.evaluation.context import Assessment
+from companion.wording import counted
 
 _GOOD_SHARE = 0.85
 _LEAST_SCORED = 120  # seconds or rows, of each context on average

@@ -6,7 +6,7 @@ from itertools import cycle
 
 import numpy as np
 
-from companion.evaluation.answers import Answer, counted, duration
+from companion.evaluation.answers import Answer, duration
 from companion.evaluation.context import Assessment
 from companion.evaluation.mistakes import Mistake
 from companion.evaluation.report import INK, NAME_COLOURS, Report, recordings_table
@@ -14,6 +14,7 @@ from companion.evaluation.strips import Scale, Strip
 from companion.evaluation.tables import Table
 from companion.parts.context.follow import Timeline
 from companion.parts.context.names import UNKNOWN, labelled_spans
+from companion.wording import counted
 from shared_spec.frame import RATE_HZ
 
 _TOP_TIMELINES, _MOST_TIMELINES = 4, 8  # for the commonest mistake, and in all
@@ -22,10 +23,12 @@ _COLUMNS = 1000  # of a timeline
 
 def build_report(assessment: Assessment, model_name: str, answer: Answer, tables: Sequence[str] = ()) -> Report:
     """`tables` are the files, if they were tables of features."""
-    report = Report("Context evaluation", f"{model_name}. {assessment.describe()}", answer)
+    report = Report("Context evaluation", f"{model_name}. {assessment.scope()}", answer)
     report.headlines(assessment.headlines())
     report.section(
-        "By context", "The worst come first. Small figures are 95% intervals, where there are people or rows enough."
+        "By context",
+        "The worst come first. Recall is how much of a context got its name, and precision how often that name was"
+        " right when shown. Small figures are 95% intervals, where there are people or rows enough.",
     )
     report.table(assessment.contexts_table())
     report.section(

@@ -2,6 +2,7 @@
 
 from companion.evaluation.answers import Answer
 from companion.evaluation.gesture import NOTHING, Assessment
+from companion.evaluation.mistakes import some_of_each_kind
 from companion.evaluation.report import Report, recordings_table
 from companion.evaluation.tables import Table
 from companion.evaluation.traces import add_trace
@@ -22,7 +23,7 @@ def build_report(assessment: Assessment, title: str, answer: Answer) -> Report:
     mistakes = assessment.mistakes()
     found = f"{len(mistakes):,} in all, the worst first. Times are those of `companion replay`."
     report.section("Mistakes", found if mistakes else "There were none in what was measured.")
-    for each in mistakes[:_MOST_PICTURED]:
+    for each in some_of_each_kind(mistakes, _MOST_PICTURED):
         labels = [(label.from_s, label.to_s) for label in each.recording.gestures]
         add_trace(report, each, {"labelled gesture": (_LABEL_COLOUR, 1, labels)})
     report.mistakes(mistakes)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from companion.evaluation.answers import NOT_MEASURED, TOO_SHORT, Answer, Question, counted, interval
+from companion.evaluation.answers import NOT_MEASURED, TOO_SHORT, Answer, Question, interval
 from companion.evaluation.intervals import Estimate, median
 from companion.evaluation.sensing import ALPHAS, Evaluation
 from companion.evaluation.tables import Cell, Table, with_interval
 from companion.parts.context.follow import DEFAULT_ALPHA
 from companion.parts.sensing.watch_sensors import WATCH_SENSORS
+from companion.wording import counted
 from wristwake.sensing_setup import METHODS as WATCH_METHODS
 
 RIVALS = {

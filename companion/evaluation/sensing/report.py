@@ -5,7 +5,7 @@ from itertools import cycle
 
 import numpy as np
 
-from companion.evaluation.answers import Answer, counted
+from companion.evaluation.answers import Answer
 from companion.evaluation.report import NAME_COLOURS, OUR_COLOUR, PEER_COLOURS, Report
 from companion.evaluation.sensing import ALPHAS, Evaluation, paper
 from companion.evaluation.sensing.answer import (
@@ -21,6 +21,7 @@ from companion.evaluation.sensing.answer import (
 from companion.evaluation.strips import Scale, Strip
 from companion.evaluation.tables import Cell, Table
 from companion.recordings.sensor_records import describe_absent
+from companion.wording import counted
 
 _COLOURS = dict(zip(("default", *RIVALS), (OUR_COLOUR, *PEER_COLOURS), strict=False))
 _MOST_DRAWN = 6
@@ -87,10 +88,14 @@ def _add_charts(report: Report, evaluations: Sequence[Evaluation]) -> None:
     more = f" The {len(shown)} people who gain least are drawn." * (len(shown) < len(evaluations))
     for heading, text, draw in (
         ("Trade-off curves", "Down and to the left is better.", _draw_trade_off),
-        ("Distances against alpha", "Under the default method (thick) and the paper's MIN (thin).", _draw_distances),
+        (
+            "Distances against alpha",
+            "How many records pass between a sensor's readings, under the default method (thick) and MIN (thin).",
+            _draw_distances,
+        ),
         (
             "Loss against age",
-            "With one sensor stale, in training. A positive quadratic cannot bend this way.",
+            "What is lost as one sensor's last reading grows old, on the training records.",
             _draw_ages,
         ),
     ):
@@ -103,7 +108,8 @@ def _add_paper(report: Report, evaluations: Sequence[Evaluation]) -> None:
     test = paper.rank_timers(evaluations)
     report.section(
         "The paper's timers",
-        "The paper chooses new distances after the least, the mean or the greatest of the present ones, or never."
+        "The method comes from a paper by Tal et al., and this repeats its experiment. It chooses new distances"
+        " after the least, the mean or the greatest of the present ones, or never."
         f" There are {test.trials} trials: each person at alpha 0.1, 1, 5, 10 and 20. Friedman's F is"
         f" {test.friedman_f:.2f} (critical {test.critical_f:.2f}, p = {test.p_value:.2g}). Nemenyi's critical"
         f" difference is {test.critical_difference:.2f}. The paper used other data and does not give its costs.",
