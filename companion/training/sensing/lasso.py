@@ -12,6 +12,7 @@ from companion.parts.sensing.table import LONGEST_LASSO
 from wristwake.kernels.policy import LATENT
 
 RANDOM_COPIES = 20
+_MOST_ROWS = 20_000  # of each copy, which makes a million in all
 _STRENGTHS = (1e-5, 1e-4, 1e-3, 1e-2)  # as shares of the loss's deviation; the last quarter of the records chooses
 
 Indices = NDArray[np.int64]
@@ -32,14 +33,15 @@ def extend(steps: Indices, sensors: int, seed: int = 0) -> Iterator[tuple[Indice
     A distance is in intervals, not rows. One that falls in a gap goes to the record before the gap, as a watch's
     would, and the row is dropped if that is too far back.
     """
-    rng, times, rows = np.random.default_rng(seed), np.cumsum(steps), np.arange(len(steps))
-    earlier = np.searchsorted(times, times[:, None] - np.arange(LONGEST_LASSO + 1), side="right") - 1
-    systematic = (np.full((len(steps), sensors), distance) for distance in range(LONGEST_LASSO + 1))
-    random = (rng.integers(1, LONGEST_LASSO + 1, (len(steps), sensors)) for _ in range(RANDOM_COPIES))
+    rng, times = np.random.default_rng(seed), np.cumsum(steps)
+    rows = np.arange(0, len(steps), 1 + len(steps) // _MOST_ROWS)
+    earlier = np.searchsorted(times, times[rows, None] - np.arange(LONGEST_LASSO + 1), side="right") - 1
+    systematic = (np.full((len(rows), sensors), distance) for distance in range(LONGEST_LASSO + 1))
+    random = (rng.integers(1, LONGEST_LASSO + 1, (len(rows), sensors)) for _ in range(RANDOM_COPIES))
     for copies in (systematic, random):
         for wanted in copies:
-            held = earlier[rows[:, None], wanted]
-            distances = times[:, None] - times[held]
+            held = np.take_along_axis(earlier, wanted, axis=1)
+            distances = times[rows, None] - times[held]
             kept = ((held >= 0) & (distances <= LONGEST_LASSO)).all(axis=1)
             yield rows[kept], held[kept], distances[kept]
 
