@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from itertools import combinations
+from os import cpu_count
 from typing import Any
 
 import numpy as np
@@ -25,10 +27,12 @@ _OFTEN_AN_HOUR = 2 * ACCIDENTS_AN_HOUR
 
 def check(teaching: Teaching, old: GestureModel | None, seed: int) -> tuple[Verdict, dict[str, Any]]:
     """The verdict, and the findings for the model's notes."""
-    model, heard = teaching.model, _heard(teaching)
-    accidents = count_accidents(model, teaching.own, teaching.narrowed, seed)
+    model = teaching.model
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        accidents = pool.submit(count_accidents, model, teaching.own, teaching.narrowed, seed)
+        heard = _heard(teaching, pool)
     gestures: dict[str, dict[str, Any]] = {}
-    for name, (rate, own_count) in accidents.items():
+    for name, (rate, own_count) in accidents.result().items():
         members = teaching.examples.get(name, [])
         gestures[name] = {
             "examples": len(members),
@@ -77,7 +81,7 @@ def fired_by(model: GestureModel, frames: Frames) -> list[str]:
     return [model.names[number] for number in match_frames(model.to_table(), np.vstack([frames, rest]))[:, 1]]
 
 
-def _heard(teaching: Teaching) -> dict[str, list[list[str]]]:
+def _heard(teaching: Teaching, pool: Executor) -> dict[str, list[list[str]]]:
     """For each gesture, the names that each of its examples sets off. A kept one's templates stand for its examples."""
     model = teaching.model
     heard: dict[str, list[list[str]]] = {name: [] for name in model.names}
@@ -85,14 +89,17 @@ def _heard(teaching: Teaching) -> dict[str, list[list[str]]]:
     for template in kept:
         heard[template.name].append(fired_by(model, template.frames))
     folds = {name: _folds(members) for name, members in teaching.examples.items()}
-    for fold in range(_FOLDS):
+
+    def model_without(fold: int) -> GestureModel:
         templates = list(kept)
         taught = [each for name in folds for each in teaching.examples[name] if folds[name][each] != fold]
         for name in teaching.examples:
             ways, _ = teaching.ways_from(name, taught)
             rehearsed = max(each.limit for each in model.templates if each.name == name)
             templates += [with_limit(way.template, min(way.template.limit, rehearsed)) for way in ways]
-        without = GestureModel(tuple(templates))
+        return GestureModel(tuple(templates))
+
+    for fold, without in enumerate(pool.map(model_without, range(_FOLDS))):
         for name, members in teaching.examples.items():
             heard[name] += [fired_by(without, each.views[0]) for each in members if folds[name][each] == fold]
     return heard

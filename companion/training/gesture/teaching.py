@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain
+from os import cpu_count
 
 import numpy as np
 
@@ -66,11 +68,16 @@ def teach(recordings: Sequence[Recording], old: GestureModel | None, sensitivity
     teaching = Teaching(GestureModel(()), examples, _most_ways(examples, kept), scale, own, dismissed, set(), unused)
     refused = {span.name for each in recordings for span in each.dismissed} & {each.name for each in kept}
     unused += [f'the "no" to {name}, since its examples were not given too' for name in sorted(refused)]
-    templates = list(kept)
-    for name in examples:
+
+    def learn(name: str) -> tuple[list[Example], list[Template], bool]:
         ways, strays = teaching.ways_from(name, list(chain(*examples.values())))
+        return strays, *rehearse(ways, own, dismissed[name], seed)
+
+    with ThreadPoolExecutor(cpu_count()) as pool:  # most of the time is matching, which needs no lock
+        learnt = dict(zip(examples, pool.map(learn, examples), strict=True))
+    templates = list(kept)
+    for name, (strays, rehearsed, narrowed) in learnt.items():
         unused += [f"{each.place} is unlike the other examples" for each in strays]
-        rehearsed, narrowed = rehearse(ways, own, dismissed[name], seed)
         templates += rehearsed
         if narrowed:
             teaching.narrowed.add(name)
