@@ -43,6 +43,11 @@ def test_extension_makes_52_copies_and_never_reaches_across_a_long_gap():
     assert all((distances[:, 0] != distances[:, 1]).any() for _, _, distances in copies[33:])
 
 
+def test_extension_of_long_records_takes_rows_from_all_through_them():
+    *_, (rows, held, distances) = extend(np.ones(70_000, int), 1)
+    assert len(rows) < 20_000 and rows[0] < 40 and rows[-1] > 69_990 and (rows - held[:, 0] == distances[:, 0]).all()
+
+
 def test_the_lasso_finds_a_known_slope_and_nothing_for_a_constant_sensor():
     shares = np.zeros((6000, 2, 8))
     shares[:, 0] = np.cumsum(np.random.default_rng(0).normal(0, 0.003, (6000, 8)), axis=0)

@@ -100,7 +100,7 @@ class Encoded:
 
     def loss(self, rows: NDArray[np.int64], held: NDArray[np.int64]) -> Floats:
         """Bits lost at each of `rows` when every sensor's value is that of the record named in `held`."""
-        return _divergences(self.shares, self.logits, rows, held)
+        return _divergences(self.shares, self.logits, rows, np.ascontiguousarray(held))
 
     def sensor_loss(self, sensor: int, rows: NDArray[np.int64], held: NDArray[np.int64]) -> Floats:
         """The same with only one sensor stale."""

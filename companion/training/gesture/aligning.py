@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from companion.parts.gesture.table import Frames
 from wristwake.gesture_table import WHOLE_WEIGHT
-from wristwake.kernels.gesture import POSE, WARP_COST
+from wristwake.kernels.gesture import FRAME_VALUES, POSE, WARP_COST
 
 Steps = NDArray[np.float64]  # (n, FRAME_VALUES)
 
@@ -46,7 +46,7 @@ def _distances(steps: Any, pose_shares: Any, frames: Any) -> Any:
     for step in range(len(steps)):
         for frame in range(len(frames)):
             square = 0.0
-            for value in range(steps.shape[1]):
+            for value in range(FRAME_VALUES):
                 gap = steps[step, value] - frames[frame, value]
                 square += gap * gap * (1.0 if value < POSE else pose_shares[step])
             result[step, frame] = min(np.sqrt(square), FARTHEST)

@@ -129,5 +129,6 @@ def _smoothed(efforts: Any, lag: int) -> Any:
     own[LAG] = lag
     for record in range(len(efforts)):
         smooth(own, efforts[record])
-        smoothed[record] = own[EFFORTS : EFFORTS + DRIFTS]
+        for term in range(DRIFTS):  # a slice would take numba over a second to compile
+            smoothed[record, term] = own[EFFORTS + term]
     return smoothed
