@@ -10,6 +10,7 @@ from companion.link.setup import Dialogue
 from companion.link.setup.install import MAIN, is_stock_main, library_on_board
 from companion.link.setup.repl import Repl, open_repl
 from companion.link.setup.update import settle
+from companion.wording import counted
 from shared_spec import startup
 from shared_spec.settings import DATA_FOLDER
 
@@ -24,7 +25,7 @@ def uninstall(port: str | None, erase_data: bool, dialogue: Dialogue, report: Ca
         if MAIN in repl.sizes and is_stock_main(repl.read(MAIN)):
             code.insert(0, MAIN)  # first, so that it never runs on half a library
         data = sorted(path for path in repl.sizes.keys() - {startup.PATH} if path.startswith(f"{DATA_FOLDER}/"))
-        size = f"{len(data)} file{'s' * (len(data) != 1)}, {-(-sum(repl.sizes[path] for path in data) // 1000)} kB"
+        size = f"{counted(len(data), 'file')}, {-(-sum(repl.sizes[path] for path in data) // 1000)} kB"
         question = f"Erase the wearer's data ({size}), including what `companion sync` has not fetched?"
         if erase_data and data and not dialogue.agrees(question):
             raise CompanionError("Nothing was removed. Add --yes to erase the data, or leave out --erase-data.")

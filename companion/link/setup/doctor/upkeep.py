@@ -7,6 +7,7 @@ from typing import Any
 from companion.link import zones
 from companion.link.remote import RemoteWatch
 from companion.link.setup.doctor.report import Check, judge
+from companion.wording import counted
 from shared_spec.journal_file import ENTRY_BYTES, ROWS_BYTES
 from shared_spec.settings import quiet_minutes
 
@@ -84,8 +85,7 @@ def _count_entries(size_bytes: int) -> tuple[int, int]:
 def _check_journal(watch: RemoteWatch, settings: dict[str, Any]) -> Check:
     sizes = watch.list_files("journal")
     moments = [_count_entries(sizes.get(name, 0)) for name in ("old", "new")]
-    count = sum(whole for whole, _ in moments)
-    held = f"{count} moment{'s' * (count != 1)}"
+    held = counted(sum(whole for whole, _ in moments), "moment")
     if settings["journal"] == "off":
         return Check("journal", "ok", f"off; {held}")
     if not watch.act().get("journal_open", True):
