@@ -1,5 +1,4 @@
 import gc
-import time
 from array import array
 from binascii import crc32
 
@@ -42,11 +41,3 @@ def weight(table):
     held.append(Gestures(memoryview(table)))
     gc.collect()
     return gc.mem_alloc() - before
-
-
-def time_feeding(table, motion):
-    gestures, view = Gestures(table), memoryview(array("h", motion))
-    started = time.ticks_us()
-    for at in range(0, len(view) - 17, 18):
-        gestures.feed_batch(view[at : at + 18], 6)
-    return time.ticks_diff(time.ticks_us(), started)

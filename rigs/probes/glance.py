@@ -1,4 +1,3 @@
-import time
 from array import array
 from binascii import crc32
 
@@ -31,21 +30,3 @@ def screen_changes(table, motion):
 
 def traces(motion, *tables):
     return [trace(table, motion) for table in tables]
-
-
-# Microseconds for all of the motion, the caller's loop included.
-def time_feeding(table, motion, batch_samples):
-    glance, samples, count = Glance(table), array("h", motion), int(batch_samples)
-    view, total_us = memoryview(samples), 0
-    for block in range(0, len(samples), 3000 * count):
-        starts = range(block, min(block + 3000 * count, len(samples) - 3 * count + 1), 3 * count)
-        batches = [view[at : at + 3 * count] for at in starts]
-        started = time.ticks_us()
-        if count == 1:
-            for at in starts:
-                glance.feed(samples[at], samples[at + 1], samples[at + 2])
-        else:
-            for batch in batches:
-                glance.feed_batch(batch, count)
-        total_us += time.ticks_diff(time.ticks_us(), started)
-    return total_us

@@ -96,7 +96,7 @@ def marked_batches(board, motion, batch, by_part, short_json):
     watch = _boot(hardware)
     watch.settings.override({"quiet_hours": "00:00-23:59"})  # the trees still run
     watch.clock.set(1_800_000_000)
-    watch.settings.on_change()
+    getattr(watch.settings, short["on_change"])()
     hardware.motion.play(array("h", (0, 0, 1000) * 25 * _SETTLE_S))
     hardware.motion.play(array("h", motion))
     start = {}
@@ -122,9 +122,9 @@ def marked_batches(board, motion, batch, by_part, short_json):
     if by_part:
         _count_parts(watch, short)
     if int(batch):
-        set_batch, samples = watch.imu.set_batch, int(batch)
-        watch.imu.can_doze = False
-        watch.imu.set_batch = lambda _, doze=False: set_batch(samples)
+        set_batch, samples = getattr(watch.imu, short["set_batch"]), int(batch)
+        setattr(watch.imu, short["can_doze"], False)
+        setattr(watch.imu, short["set_batch"], lambda _, doze=False: set_batch(samples))
     hardware.clock.at(500 * _SETTLE_S, watch.allow_sleep)
     hardware.clock.at(1000 * _SETTLE_S, begin)
     hardware.horizon_ms = hardware.motion.end_ms

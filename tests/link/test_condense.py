@@ -124,3 +124,8 @@ def test_only_a_board_without_psram_goes_without_some_line_numbers(virtual_watch
             repl.transport.exec("[each().notify('no such hook') for each in named if type(each) is type]")
     assert ('"wristwake.hooks", line 1,' not in failure.value.error_output) == has_lines
     assert '"wristwake.hooks", line' in failure.value.error_output
+
+
+def test_long_settings_and_paths_keep_their_values():
+    source = "from shared_spec.settings import DATA_FOLDER\nfound = {'sensitivity': DATA_FOLDER + '/journal'}"
+    assert names_after(condense(source, "wristwake.own")) == {"found": {"sensitivity": "/wristwake-data/journal"}}

@@ -11,16 +11,19 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from companion.link.setup.shorten import DOCUMENTED_MODULES, shorten
+from shared_spec.settings import default_settings
 
 # On the heap at its peak, where a board without PSRAM has no room for their line numbers.
 _WITHOUT_LINES = """
-boards.board buttons canvas clock context context_parts context_table diary diary_files face glance glance_table
-hooks journal kernels.detector kernels.pace kernels.window link link.ble link.checksums link.field link.leaving
-link.model_files link.model_state link.models link.server link.setup link.transfer link.usb link.window model_places
-once parts pedometer sampler scheduler screen sensing sensor_schedule settings settings_file shared_spec.model_file
-shared_spec.model_layout shared_spec.model_packing shared_spec.protocol shared_spec.settings shared_spec.settings_form
-unload watch
+boards.board canvas context context_parts context_table diary diary_files face glance glance_table hooks journal
+kernels.detector kernels.pace kernels.window link link.ble link.checksums link.field link.leaving link.model_files
+link.model_state link.models link.server link.setup link.transfer link.usb link.window model_places once parts pedometer
+sensing sensor_schedule settings settings_file shared_spec.model_file shared_spec.model_layout shared_spec.model_packing
+shared_spec.protocol shared_spec.settings shared_spec.settings_form unload
 """
+# mpy-cross gives each module its own copy of a string of over 10 letters, unless it has met it as a name. So these are
+# put after a name that it folds away.
+_LONG_SETTINGS = {name for name in default_settings() if len(name) > 10}
 _PACKAGES = ("wristwake", "shared_spec")
 _FOR_THE_COMPILER = {"TYPE_CHECKING", "const", "micropython", "ptr8", "ptr16", "ptr32"}
 
@@ -57,6 +60,8 @@ def _folds(node: ast.AST, values: dict[str, int | str], keep_public: bool) -> It
             yield node, f"({values[ast.unparse(node)]!r})"
         case ast.BinOp(op=ast.Add(), right=ast.Constant(value=str(tail))) if ast.unparse(node.left) in values:
             yield node, f"({f'{values[ast.unparse(node.left)]}{tail}'!r})"  # one string on the heap, not three
+        case ast.Constant(value=str(name)) if name in _LONG_SETTINGS:
+            yield node, f"(0 and {name} or {name!r})"
         case ast.Assign() if _constant_name(node) in values:
             yield node, definition(_constant_name(node))
         case ast.ImportFrom():
