@@ -8,7 +8,7 @@ From version 3 a tail follows: STAMP, NOTES, MAKERS, and the same checksum carri
 over each of the tail's bytes.
 
 A journal is a file `new`, which when full replaces the file `old`. The file `lost` has a byte for each `old` that was
-replaced: how many entries it had.
+replaced: how many entries it had. Until that byte is written, the file that made way is named `dropped-COUNT`.
 """
 
 from shared_spec.portable import const

@@ -58,6 +58,7 @@ def start(watch: "Watch", face: "Face | None") -> None:
         watch.fault("watchdog")
     watch.sampler = Sampler(watch.imu, watch.glance, watch.screen)
     attempt(board, "sensor", watch.start_sensor)
+    _finish_rotation()
     apply_settings(watch)
     _resume_plan(watch)
     _greet(watch)
@@ -114,6 +115,13 @@ def _names(folder: str) -> "list[str]":
         return os.listdir(DATA_FOLDER + folder)
     except OSError:
         return []
+
+
+def _finish_rotation() -> None:
+    if [name for name in _names("/journal") if "-" in name]:
+        from wristwake.journal_rotation import count_dropped
+
+        count_dropped(DATA_FOLDER + "/journal")
 
 
 def _resume_plan(watch: "Watch") -> None:
