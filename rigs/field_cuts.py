@@ -43,7 +43,7 @@ watch.context.add_sensor("gps", lambda: (watch.sample_count, 0.5), cost=40)
 watch.run()
 """
 _WORN = {"diary/new": "diary-1.bin", "steps": "steps-1.bin"}
-_ROTATION = ([127, "bb", "aa", 0], [128, "01", "aa", 0], [128, "01", "", 2], [0, "", "bb", 0], [0, "", "bb", 2])
+_ROTATION = ([127, "bb", "aa", 0], [128, "01", "aa", 0], [128, "01", "", 2], [0, "", "bb", 2])
 EARLIER = [Wearer(seed).activity("walking", seconds) for seed, seconds in ((1, 60), (2, 8))]
 
 
