@@ -92,7 +92,7 @@ def test_events_cues_and_stray_prints_over_the_serial_port(virtual_watch):
         assert virtual.status()["lit"]
         items = stream.read(0)
         virtual.pull_cable()
-        with pytest.raises(LinkLost, match="Check the cable"):
+        with pytest.raises(LinkLost, match="Lost the watch"):
             for _ in stream:
                 pass
     batches, events = batches_of(items), [item for item in items if isinstance(item, Event)]
