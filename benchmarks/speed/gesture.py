@@ -11,10 +11,12 @@ from companion.training.gesture import train_gesture
 from rigs.gesture_motions import performed
 from shared_spec.model_file import GESTURE
 
+_NAMES = ["twist", "knock", "punch", "wave", "circle"]
+
 
 @cache
 def lesson():
-    return performed(["twist", "knock", "punch", "wave", "circle"], 10, postures=("level", "hanging"))
+    return performed(_NAMES, 10, postures=("level", "hanging"))
 
 
 @cache
@@ -36,6 +38,13 @@ def files(work):
 @case("train gesture", COMMAND_LINE, baseline=READING, targets=dict.fromkeys((MINUTE_S, 15 * MINUTE_S), Cost(5)))
 def train_command(work):
     return work.companion("train", "gesture", *files(work), "--force"), work.reading
+
+
+@case("train gesture, eight by five people", COMMAND_LINE, sized=False, targets={MINUTE_S: Cost(5)})
+def train_the_most(work):
+    for person in range(5):
+        write_recording(performed([*_NAMES, "lift", "swipe", "chop"], 5, person=person), work.folder / f"{person}.csv")
+    return work.companion("train", "gesture", *(f"{person}.csv" for person in range(5)), "--force")
 
 
 @case("evaluate gesture, report", COMMAND_LINE, baseline=READING)
