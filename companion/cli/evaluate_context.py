@@ -30,7 +30,9 @@ from companion.recordings.options import ReadOptions
 def evaluate_context(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled recordings, folders, or tables.")],
     model: ModelPath = None,
-    settle_s: Annotated[float, typer.Option("--settle", min=0, help="Unscored seconds after each change.")] = 20,
+    settle_s: Annotated[
+        float, typer.Option("--settle", min=0, max=86_400, help="Unscored seconds after each change.")
+    ] = 20,
     folds: Folds = None,
     from_scratch: FromScratch = False,
     seed: FoldSeed = 0,

@@ -14,6 +14,7 @@ import typer
 from companion.boards import board_names, find_board
 from companion.cli.terminal import tell
 from companion.errors import CompanionError
+from companion.files import refuse_overwrite
 from companion.recordings.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -105,6 +106,15 @@ def save_report(report: "Report", path: Path) -> None:
     tell(f"Wrote {path}")
 
 
+def check_output(path: Path, force: bool, what: str, beginning: bytes) -> None:
+    """--force replaces only an earlier result, which has this beginning: never a recording or its labels."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if (head := file.read(len(beginning))) and head != beginning:
+                raise CompanionError(f"{path} is no {what}. Choose another name: --force will not replace it.")
+    refuse_overwrite(path, force)
+
+
 def check_folds(trains: bool, model: Path | None, training_options: Sequence[str]) -> None:
     if trains and model:
         raise CompanionError("Cross-validation trains its own models. Leave out --model, or score it without folds.")
@@ -137,8 +147,6 @@ def read_unless_features(paths: list[Path], options: ReadOptions, label: str | N
 
 def choose_report_path(given: Path | None, part: str, as_json: bool, force: bool) -> Path | None:
     """Call this before the work, so that a refusal comes at once."""
-    from companion.files import refuse_overwrite
-
     if given:
         if given.suffix.lower() not in (".html", ".htm"):
             raise CompanionError(f"The report is a web page, so {given} cannot be its name. End it with .html.")

@@ -8,10 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from companion.cli.app import app
-from companion.cli.options import Force, Json, ModelPath, Recordings, Sensitivity, Supply, Timeout, with_read_options
+from companion.cli.options import (
+    Force,
+    Json,
+    ModelPath,
+    Recordings,
+    Sensitivity,
+    Supply,
+    Timeout,
+    check_output,
+    with_read_options,
+)
 from companion.cli.terminal import print_json, tell
 from companion.errors import CompanionError
-from companion.files import refuse_overwrite
 from companion.recordings.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -53,9 +62,7 @@ def replay(
     except SettingError as error:
         raise CompanionError(f"{error}.") from None
     if latent:
-        if latent.resolve() in (path.resolve() for path in paths):
-            raise CompanionError(f"--latent would replace the recording {latent}. Give it another name.")
-        refuse_overwrite(latent, force)
+        check_output(latent, force, "table from --latent", b"recording,t,latent_")
     tables = load_model(model)
     currents = supply.read()
     usages = []

@@ -1,14 +1,18 @@
 """How every `train` command begins and ends."""
 
+import shlex
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
+from companion.cli.options import check_output
 from companion.cli.terminal import print_json
 from companion.errors import CompanionError
+from companion.files import refuse_overwrite
 from shared_spec.model_file import PART_NAMES
+from shared_spec.model_layout import MAGIC
 
 if TYPE_CHECKING:
     from companion.models import Model
@@ -16,14 +20,15 @@ if TYPE_CHECKING:
 
 def check_outputs(*paths: Path | None, force: bool) -> None:
     """Call this before training, so that a refusal comes at once."""
-    from companion.files import refuse_overwrite
-
     seen = set()
     for path in filter(None, paths):
         if (name := str(path.resolve()).casefold()) in seen:
             raise CompanionError(f"Two results would both be written to {path}. Give each a name of its own.")
         seen.add(name)
-        refuse_overwrite(path, force)
+        if path.suffix.lower() in (".wwm", ".npz"):  # even a damaged one
+            refuse_overwrite(path, force)
+        else:
+            check_output(path, force, "model", MAGIC)
 
 
 def save_trained(
@@ -49,4 +54,4 @@ def save_trained(
     if model.verdict(part).worse:
         typer.echo("It may be worse than the old model, so `companion upload` will ask before sending it.")
     elif recommended:
-        typer.echo(f"Send it with `companion upload {out}`.")
+        typer.echo(f"Send it with `companion upload {shlex.quote(str(out))}`.")

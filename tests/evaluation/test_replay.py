@@ -53,5 +53,5 @@ def test_the_latent_context_is_exported_and_replaces_nothing(companion, walk_and
     assert table["recording"].unique().to_list() == [1, 2] and table.select("^latent_.*$").n_unique() > 1
     assert "--force" in companion("replay", "a.csv", "--latent", "out.csv")[2]
     before = Path("a.csv").read_bytes()
-    assert "would replace" in companion("replay", "a.csv", "--latent", "a.csv", "--force")[2]
+    assert "will not replace" in companion("replay", "a.csv", "--latent", "a.csv", "--force")[2]
     assert Path("a.csv").read_bytes() == before
