@@ -15,6 +15,7 @@ from companion.evaluation.scoring import (
     counts_by_person,
     scenarios_at,
     scenarios_of,
+    unscorable_looks,
 )
 from companion.parts.glance.detect import Detection
 from companion.parts.glance.reasons import DARK
@@ -66,8 +67,15 @@ def answer(comparison: Comparison, question: Question) -> Answer:
     said.append(how_sure(looks=looks, wakes=hours))
     unlabelled = "No look is labelled, so every wake counts as unasked." * bool(ours.overall.hours and not more_caught)
     unlabelled = assumed_background(comparison.recordings) or unlabelled
-    cautions = question.cautions(comparison.recordings, unlabelled, of_looks=True)
+    cautions = question.cautions(comparison.recordings, unlabelled, _unscorable(comparison), of_looks=True)
     return Answer(" ".join(filter(None, said)), *_next_step(comparison, question, -1 in signs), cautions)
+
+
+def _unscorable(comparison: Comparison) -> str:
+    if not (counts := {each.file: count for each in comparison.recordings if (count := unscorable_looks(each))}):
+        return ""
+    labels = counted(sum(counts.values()), "label")
+    return f"Looks that repeat another or lie in a gap are not scored: {labels}, first in {next(iter(counts))}."
 
 
 def _sign(difference: Estimate | None) -> int:

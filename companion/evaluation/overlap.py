@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from companion.people import person_of
+from companion.recordings.formats.cells import spelling_key
 from companion.recordings.public_sets import SET_NAMES
 from companion.recordings.recording import Recording
 
@@ -18,8 +19,8 @@ def sources(recordings: Sequence[Recording]) -> list[str]:
 
 def training_overlap(recordings: Sequence[Recording], notes: dict[str, Any]) -> str:
     """A caution if the model's notes say that it learnt from any of these people or public sets, else nothing."""
-    trained_on = notes.get("trained_on", [])
-    seen = sum(person_of(each) in trained_on or each.dataset in trained_on for each in recordings)
+    trained_on = set(map(spelling_key, notes.get("trained_on", [])))
+    seen = sum(spelling_key(person_of(each)) in trained_on or each.dataset in trained_on for each in recordings)
     if not seen:
         return ""
     which = "These" if seen == len(recordings) else f"{seen} of these {len(recordings)}"

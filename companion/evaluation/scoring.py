@@ -92,8 +92,8 @@ def score(recording: Recording, wakes: Wakes, scenario: str | None = None, timeo
 def _score(recording: Recording, wakes: Wakes, looks: Iterable[Look], within: Wakes, timeout_s: float) -> Score:
     wakes = np.asarray(wakes, dtype=np.float64).reshape(-1, 2)
     lit = _union(wakes)
-    runs = _spans((start_s, start_s + (run.stop - run.start) / RATE_HZ) for run, start_s in recording.runs())
-    scored = [look for look in looks if look.scored]
+    runs = _runs(recording)
+    scored = _scorable(looks, runs)
     wakes_s, dark_s = wakes[:, 0].tolist(), lit[np.searchsorted(lit[:, 0], wakes[:, 0], "right") - 1, 1].tolist()
     run_ends_s = runs[np.searchsorted(runs[1:, 0], [look.in_view_s for look in scored], "right"), 1].tolist()
     outcomes = [_judge(look, wakes_s, dark_s, end_s, timeout_s) for look, end_s in zip(scored, run_ends_s, strict=True)]
@@ -109,6 +109,25 @@ def _score(recording: Recording, wakes: Wakes, looks: Iterable[Look], within: Wa
     looking = _union(_spans((look.in_view_s, look.until_s) for look in recording.looks))
     needless_s = np.diff(_overlap(_overlap(lit, watched), _outside(looking))).ravel()
     return Score(recording, wakes, outcomes, unasked, needless_s, float(np.diff(watched).sum()), timeout_s)
+
+
+def unscorable_looks(recording: Recording) -> int:
+    return sum(look.scored for look in recording.looks) - len(_scorable(recording.looks, _runs(recording)))
+
+
+def _scorable(looks: Iterable[Look], runs: Wakes) -> list[Look]:
+    """A look that is labelled twice counts once, and one that lies in a gap cannot be caught."""
+    kept: list[Look] = []
+    starts_s, ends_s = runs.T.tolist()
+    for look in sorted((look for look in looks if look.scored), key=lambda look: look.in_view_s):
+        is_twin = kept and look.in_view_s < min(kept[-1].until_s, kept[-1].in_view_s + CATCH_WITHIN_S)
+        if not is_twin and bisect_left(ends_s, look.in_view_s) < bisect_left(starts_s, look.until_s):
+            kept.append(look)
+    return kept
+
+
+def _runs(recording: Recording) -> Wakes:
+    return _spans((start_s, start_s + (run.stop - run.start) / RATE_HZ) for run, start_s in recording.runs())
 
 
 def scenarios_of(recording: Recording, looks: Sequence[Look]) -> list[str]:

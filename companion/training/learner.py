@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from companion.errors import CompanionError
 from companion.models import Model, Verdict
 from companion.people import person_of
+from companion.recordings.formats.cells import spelling_key
 from companion.recordings.recording import Recording
 from shared_spec.model_file import PART_NAMES
 
@@ -63,7 +64,7 @@ def check_people(recordings: Sequence[Recording]) -> None:
         )
     spellings: dict[str, str] = {}
     for person in sorted(set(map(person_of, recordings))):
-        if (first := spellings.setdefault(person.casefold(), person)) != person:
+        if (first := spellings.setdefault(spelling_key(person), person)) != person:
             raise CompanionError(
                 f"{first} and {person} may be one person, who would then be both trained on and scored."
                 " Rename one with `companion import --person`."

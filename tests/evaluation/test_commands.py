@@ -196,3 +196,35 @@ def test_outsized_toml_is_refused(walk, tmp_path, text, reason):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(CompanionError, match=reason):
         companion("replay", "a.csv", "--currents", "mine.toml")
+
+
+@pytest.mark.parametrize("victim", ["a.csv", "a.labels.csv"])
+@pytest.mark.parametrize("command", ["train glance --out", "train sensing --out", "replay --latent"])
+def test_not_even_force_replaces_a_recording_or_its_labels(walk, command, victim):
+    write_recording(replace(walk, accel_mg=np.tile(walk.accel_mg, (3, 1))), Path("a.csv"))
+    before = Path(victim).read_bytes()
+    with pytest.raises(CompanionError, match="will not replace"):
+        companion(*command.split(), victim, ".", "--force")
+    assert Path(victim).read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ["train glance --out", "replay --latent"])
+def test_force_replaces_an_earlier_result_of_any_name(walk, command):
+    write_recording(walk, Path("a.csv"))
+    for _ in range(2):
+        result = companion(*command.split(), "my; result", "a.csv", "--force")
+    assert result.exit_code == 0 and ("`companion upload 'my; result'`" in result.stdout) == ("train" in command)
+
+
+def test_a_look_that_is_labelled_twice_or_in_a_gap_is_not_scored(walk):
+    first = walk.looks[0]
+    odd = [first, replace(first, in_view_s=first.in_view_s + 0.2), Look(500, 502)]
+    gappy = replace(walk, run_starts=[(0, 0), (len(walk.accel_mg) - 5, 900)], looks=walk.looks + odd)
+    write_recording(gappy, Path("a.csv"))
+    result = json.loads(companion("evaluate", "glance", "a.csv", "--json").stdout)
+    assert result["detectors"]["wristwake"]["looks"] == len(walk.looks)
+    assert "3 labels, first in a.csv" in result["cautions"][-1]
+
+
+def test_someone_who_was_trained_on_is_known_in_another_spelling(walk):
+    assert training_overlap([replace(walk, person="Ana", dataset="")], {"trained_on": ["ana"]})
