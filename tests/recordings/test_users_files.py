@@ -214,6 +214,15 @@ def test_a_parquet_column_may_have_a_name_that_means_something_to_polars(tmp_pat
     np.testing.assert_array_equal(read_recording(tmp_path / "a.parquet").accel_mg, MG)
 
 
+@pytest.mark.parametrize(("first", "per_s"), [(0, 1), (0, 1000), (1.8e15, 1e6)])
+@pytest.mark.parametrize(("rows", "sleep_s"), [(60, 60), (50, 8), (15, 2)])
+def test_a_logger_that_sleeps_between_short_runs(read, rows, sleep_s, first, per_s):
+    with pytest.warns(UserWarning, match=f"are missing in {len(MG) // rows - 1} gaps"):
+        recording = read(table(stamp=lambda t: first + (t + round(t * 25) // rows * sleep_s) * per_s))
+    np.testing.assert_array_equal(recording.accel_mg, MG)
+    assert recording.run_starts[1] == (rows, pytest.approx(rows / 25 + sleep_s))
+
+
 def test_a_gap_stays_a_gap(read):
     with pytest.warns(UserWarning, match=r"2\.0 s are missing in 1 gap, first at 4\.0 s"):
         recording = read(edited(lambda lines: lines.__delitem__(slice(101, 151))))

@@ -20,6 +20,9 @@ _PLAUSIBLE_EPOCH_S = (9e8, 4e9)  # 1998 to 2096
 _SLOW_RATE_HZ = 9.5  # a raise takes about half a second
 _SHUFFLE_S = 1.0  # rows out of order by less than this are sorted; a longer step back is a clock that was reset
 _COARSEST_S = 1.05  # stamps in whole seconds
+_LOOKED_AT_ROWS = 20_000
+_FASTEST_RUN_HZ = 210  # quicker rows are a radio's burst, stamped as they arrive
+_SHORTEST_RUN_S = 0.5
 
 
 @dataclass
@@ -54,6 +57,7 @@ def stamped_timeline(path: Path, stamps: Floats, unit: str | None, origin: float
         rows, stamps, step = slice(None, None, -1), stamps[::-1], -step
     if step == 0:
         raise CompanionError(f"{path}: the time hardly changes from row to row. Give the sample rate with --rate.")
+    step = _step_between_sleeps(stamps[:_LOOKED_AT_ROWS], unit) or step
     unit_s = _unit_s(path, unit, step, float(stamps[len(stamps) // 2]))
     _check_rate(path, 1 / (step * unit_s), "Check --time-unit and --time-column, or give --rate.")
     times_s = stamps
@@ -63,7 +67,7 @@ def stamped_timeline(path: Path, stamps: Floats, unit: str | None, origin: float
     if (times_s[1:] < times_s[:-1]).any():
         times_s, order = _untangled(path, times_s)
         rows = np.arange(len(stamps))[rows][order]
-    if np.median(np.diff(times_s[:20000])) < step * unit_s / 2:
+    if np.median(np.diff(times_s[:_LOOKED_AT_ROWS])) < step * unit_s / 2:
         times_s = _spread(path, times_s, step * unit_s)
     elif (repeated := times_s[1:] == times_s[:-1]).any():
         first_s = times_s[repeated.argmax()]
@@ -94,13 +98,33 @@ def _typical_step(stamps: Floats) -> float:
     return 0.0
 
 
+def _step_between_sleeps(stamps: Floats, unit: str | None) -> float | None:
+    """The step of a logger that wakes for short, even runs. A median over several rows would take in its sleeps."""
+    steps = np.diff(stamps)
+    runs = np.count_nonzero(steps > 10 * (step := float(np.median(steps)))) + 1
+    if runs < 2 or (np.abs(steps - step) < step / 5).mean() < 0.8:
+        return None
+    run, cycle = len(stamps) * step / runs, (stamps[-1] - stamps[0]) / runs
+    for name in [unit.lower()] if unit else _dating_units(stamps[0]) or ["s", "ms"]:
+        size_s = _UNITS_S.get(name, 1)
+        at_a_wrists_rate = _SLOW_RATE_HZ <= 1 / (step * size_s) <= _FASTEST_RUN_HZ
+        if at_a_wrists_rate and run * size_s >= _SHORTEST_RUN_S and cycle * size_s > _COARSEST_S:
+            return step
+    return None
+
+
+def _dating_units(stamp: float) -> list[str]:
+    """Those in which it is a Unix time."""
+    return [name for name, size_s in _UNITS_S.items() if _PLAUSIBLE_EPOCH_S[0] < stamp * size_s < _PLAUSIBLE_EPOCH_S[1]]
+
+
 def _unit_s(path: Path, unit: str | None, step: float, stamp: float) -> float:
     if unit is not None:
         if unit.lower() not in _UNITS_S:
             raise CompanionError(f"--time-unit cannot be {unit!r}. Choose from: {', '.join(_UNITS_S)}.")
         return _UNITS_S[unit.lower()]
     fitting = [name for name, size_s in _UNITS_S.items() if _is_usable(1 / (step * size_s))]
-    dated = [name for name in fitting if _PLAUSIBLE_EPOCH_S[0] < stamp * _UNITS_S[name] < _PLAUSIBLE_EPOCH_S[1]]
+    dated = [name for name in fitting if name in _dating_units(stamp)]
     if not dated and "s" in fitting and step < 1:
         return 1.0
     if len(dated or fitting) != 1:
