@@ -16,7 +16,7 @@ from companion.recordings.formats.exports import Files
 from companion.recordings.formats.tables import Table, open_table
 from companion.recordings.options import ReadOptions
 from companion.recordings.recording import Recording
-from companion.recordings.spellings import with_gestures_spelled_alike
+from companion.recordings.spellings import with_gestures_spelled_alike, with_people_spelled_alike
 
 Paths = Iterable[Path | str] | Path | str
 
@@ -37,7 +37,8 @@ def read_recordings(paths: Paths, options: ReadOptions | None = None) -> list[Re
     """Read files, folders of them, and folders of the public sets. A copy or an import counts once."""
     given = _as_list(paths)
     imports = repeats.imports_among([path for path in given if not public_sets.sets_in(path)])
-    return with_gestures_spelled_alike(repeats.once_each(_Reader(options or ReadOptions(), imports).read_all(given)))
+    found = with_people_spelled_alike(list(_Reader(options or ReadOptions(), imports).read_all(given)))
+    return with_gestures_spelled_alike(repeats.once_each(found))
 
 
 def iter_recordings(

@@ -217,3 +217,10 @@ def test_a_gesture_with_a_full_stop_or_in_wide_letters_is_the_same_gesture():
     store.write_recording(Recording("", STILL, gestures=[Span(name, 0, 1) for name in names]), "a.csv")
     with pytest.warns(UserWarning, match="spelled two ways"):
         assert {span.name for span in read_recordings("a.csv")[0].gestures} == {"knock"}
+
+
+def test_a_person_whom_files_spell_two_ways_is_one_person():
+    for number, person in enumerate(["Ana", "ana", "ana", "ben"]):
+        store.write_recording(Recording("", STILL + np.int16(number), person=person), f"study/{number}.csv")
+    with pytest.warns(UserWarning, match="People that are spelled two ways"):
+        assert [each.person for each in read_recordings("study")] == ["ana", "ana", "ana", "ben"]
