@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from companion.evaluation import glance, glance_answer
+from companion.evaluation import gesture, glance, glance_answer
 from companion.evaluation.answers import PERIOD, Question, Validation
 from companion.evaluation.intervals import Estimate, difference
 from companion.evaluation.mistakes import Mistake
@@ -14,6 +14,7 @@ from companion.evaluation.scoring import by_scenario, score
 from companion.evaluation.sensing import ALPHAS, METHODS, Evaluation, Point, paper
 from companion.evaluation.sensing.answer import best_setting
 from companion.evaluation.tables import Cell, Table, with_interval
+from companion.parts.gesture.detect import Fired
 from companion.recordings.cutting import cut
 from companion.recordings.read import read_recording
 from companion.recordings.recording import Look, Recording, Span
@@ -138,3 +139,10 @@ def test_a_spreadsheet_gets_figures_as_numbers_and_names_as_text():
         "'=cmd(),'+x,-40,-80,0",
         '"a,b",,not measured,,',
     ]
+
+
+def test_gestures_that_one_person_often_sets_off_are_not_made_more_sensitive():
+    people = [still(3, person=person, gestures=[Span("shake", 1, 2)]) for person in "abc"]
+    assessment = gesture.Assessment(people, lambda _: None, ["shake"])
+    assessment.alarms = [(people[0], Fired(at_s=9, name="shake"))] * 15
+    assert "lower `--sensitivity`" in assessment.answer(Question()).next_step

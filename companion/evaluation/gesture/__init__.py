@@ -143,15 +143,18 @@ class Assessment:
 
     def _next_step(self, question: Question) -> tuple[str, list[str]]:
         (caught, made), (mistaken, others) = (map(sum, each) for each in (self.caught(), self.mistaken()))
-        alarms, train = self.alarms_an_hour(), [question.command("train", "gesture")]
+        train = [question.command("train", "gesture")]
         if not made:
             text = "Record some, or give the model that knows these with `--model`."
             return text, ["companion record gestures.csv --gesture NAME"]
+        # When one person sets it off, the interval over people reaches 0 however often that is.
+        hours = sum(self.other_hours.values())
+        alarms = rate([len(self.alarms)], [hours], len(self.alarms))
         if mistaken > _POOR_SHARE * others or (alarms and alarms.low > _OFTEN_AN_HOUR):
             return "Train it with the recordings that set it off as well, or with a lower `--sensitivity`.", train
         if made - caught > _POOR_SHARE * made:
             return "Train it with examples from each wearer and posture, or with a higher `--sensitivity`.", train
-        if too_short(len(self.alarms), sum(self.other_hours.values())):
+        if too_short(len(self.alarms), hours):
             return "Score it with an hour or more of everyday motion as well.", [
                 "companion record day.csv --minutes 60"
             ]
