@@ -22,6 +22,8 @@ def main() -> None:
     # Collecting over all that numba and polars import would be a fifth of a short command's time.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    # Windows redirects in a legacy encoding, which cannot spell every name.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="companion")

@@ -1,6 +1,8 @@
 """What `companion replay` says besides the wakes."""
 
+import io
 import json
+import sys
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -55,3 +57,10 @@ def test_the_latent_context_is_exported_and_replaces_nothing(companion, walk_and
     before = Path("a.csv").read_bytes()
     assert "will not replace" in companion("replay", "a.csv", "--latent", "a.csv", "--force")[2]
     assert Path("a.csv").read_bytes() == before
+
+
+def test_a_name_that_the_output_cannot_spell_is_escaped(companion, monkeypatch):
+    write_recording(Wearer(1).perform("desk", 20, 1), Path("山.csv"))
+    monkeypatch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    assert companion("replay", "山.csv")[0] == 0
+    assert output.buffer.getvalue().startswith(rb"\u5c71.csv")
