@@ -100,7 +100,8 @@ def draw(figure: Figure, recording: Recording, lanes: dict[str, list[Span]], fro
     *plots, strip = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     about = [recording.name, recording.person, recording.wrist and f"{recording.wrist} wrist"]
     about += [recording.board, wall_time.date_and_time(recording, from_s)]
-    plots[0].set_title(", ".join(filter(None, about)), loc="left", parse_math=False)
+    heading = ", ".join(filter(None, about)).encode(errors="replace").decode()  # a file's name may not be UTF-8
+    plots[0].set_title(heading, loc="left", parse_math=False)
 
     lines = []
     for plot, (_, _, unit) in zip(plots, traces, strict=False):
