@@ -15,6 +15,7 @@ from companion.recordings.recording import LOOK, Look, Recording, Span
 from companion.recordings.store import write_recording
 from companion.training.gesture import train_gesture
 from companion.training.glance import train_glance
+from companion.virtual.wearer import Wearer
 from rigs.gesture_motions import performed
 from shared_spec.model_file import GESTURE, GLANCE
 from tests.field.test_wrong_wakes import sip
@@ -65,3 +66,11 @@ def test_a_gesture_that_was_dismissed_once_in_a_day_is_trained_away():
         return len(find_gestures(day, train_gesture([examples, day, *others]).tables[GESTURE], ()))
 
     assert firings(replace(day, dismissed=fired)) < firings(day) / 2
+
+
+def test_a_model_that_removes_no_wake_is_not_recommended(companion, tmp_path):
+    day = Wearer(1).perform("desk", 60, 6)
+    first = Span(LOOK, *detect(day, SHIPPED).wakes[0].tolist())
+    write_recording(replace(day, looks=[], all_looks_labelled=False, dismissed=[first]), tmp_path / "day.csv")
+    said = companion("train", "glance", "day.csv")[1]
+    assert "gains nothing" in said and "Send it" not in said

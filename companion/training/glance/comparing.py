@@ -81,6 +81,9 @@ def train_and_compare(
     failed = new.fails_to_learn(old) or new_on_all.fails_to_learn(old_on_all)
     if failed:
         sentences.append("It does not catch the looks that it was taught. Check them with `companion show`.")
+    if not new_on_all.looks and new_on_all.unasked_wakes >= old_on_all.unasked_wakes:
+        failed = True
+        sentences.append("It gains nothing here. Record the motion that wakes it a dozen times or more.")
     deaf = personal.others_kept < _LEAST_OTHERS_KEPT
     if deaf and new_on_all.looks:
         sentences.append("That is too few. Add looks in each situation in which you wear the watch.")
@@ -98,7 +101,7 @@ def train_and_compare(
             "These wakes are not all one movement, so removing them may cost looks, and there are too few of yours to"
             " check that. Add a recording of your looks."
         )
-    elif not (deaf or new_on_all.looks):
+    elif not (deaf or failed or new_on_all.looks):
         sentences.append("A look that is made like these wakes will be missed too.")
     unsafe = deaf or only_stricter
     verdict = Verdict.of_gains(" ".join(sentences), old.mistakes - new.mistakes)
