@@ -21,6 +21,7 @@ from companion.recordings.store import write_recording
 from companion.training import glance_folds
 from companion.training.glance import GlanceLearner
 from companion.virtual.wearer import Wearer
+from rigs.gesture_motions import performed
 from shared_spec.model_file import BEHAVIOUR
 
 AWKWARD = "<script>alert(1)</script> $^$ é [red]"
@@ -228,3 +229,11 @@ def test_a_look_that_is_labelled_twice_or_in_a_gap_is_not_scored(walk):
 
 def test_someone_who_was_trained_on_is_known_in_another_spelling(walk):
     assert training_overlap([replace(walk, person="Ana", dataset="")], {"trained_on": ["ana"]})
+
+
+def test_a_repeated_gesture_row_is_one_example(walk):
+    once = performed(["circle"], 1)
+    write_recording(replace(once, gestures=once.gestures * 3), Path("a.csv"))
+    assert json.loads(companion("evaluate", "gesture", "a.csv", "--json").stdout)["other_gestures"] == 1
+    with pytest.raises(CompanionError, match="circle has 1"):
+        companion("train", "gesture", "a.csv")

@@ -64,7 +64,7 @@ class Assessment:
         self.names = list(names)
 
     def _score(self, recording: Recording, fired: list[Fired], known: list[str]) -> None:
-        labels = sorted(recording.gestures, key=lambda label: label.from_s)
+        labels = sorted(dict.fromkeys(recording.gestures), key=lambda label: label.from_s)
         times_s = [each.at_s for each in fired]
         within = [range(bisect_left(times_s, one.from_s), bisect_right(times_s, one.to_s + LATE_S)) for one in labels]
         # Where gestures follow each other closely, each first claims one firing of its own name.

@@ -42,7 +42,7 @@ def gather_examples(recordings: Sequence[Recording], wrist: str) -> tuple[list[E
     """As they would be made on that wrist, and why any label was of no use."""
     examples, unused = [], []
     for recording in recordings:
-        for label in recording.gestures:
+        for label in dict.fromkeys(recording.gestures):  # a repeated row would be tested on itself
             place = f"{label.name} at {label.from_s:.1f} s of {recording.name}"
             try:
                 examples.append(_example(recording, label, place, is_other_wrist(recording, wrist)))
