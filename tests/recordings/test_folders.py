@@ -166,6 +166,14 @@ def test_the_page_keeps_what_it_does_not_know():
     ]
 
 
+def test_unnamed_columns_of_numbers_survive_a_save():
+    put("a.csv", plain(1))
+    put("a.labels.csv", "kind,from_s,to_s,,,,note\nlook,1,2,5,6,7,a\nlook,3,4,8,9,10,b\n")
+    edited_on_the_page("a.csv", lambda page: None)
+    assert len(read_recording("a.csv").looks) == 2
+    assert Path("a.labels.csv").read_text("utf-8-sig").endswith("yes,8,9,10,b\n")
+
+
 def test_a_note_of_two_lines_neither_loses_a_comment_nor_makes_one():
     put("a.csv", plain(1))
     put("a.labels.csv", 'kind,from_s,to_s,note\nlook,1,2,"sure\n# of it"\n# lunch\nlook,3,4,\n')

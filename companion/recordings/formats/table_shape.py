@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +37,7 @@ class Shape:
     width: int  # filled columns in a typical row of data
 
 
-def read_shape(path: Path) -> Shape:
+def read_shape(path: Path, usual_header: Sequence[str]) -> Shape:
     lines: list[str] = []
     with opened(path) as file:
         while len(lines) < HEAD_LINES and (line := file.readline(MAX_LINE_CHARS)):
@@ -51,12 +52,12 @@ def read_shape(path: Path) -> Shape:
     if not any(line.strip() for line in lines):
         raise NotMotionError(f"{path} is empty. Export or record it again.")
     try:
-        return _find_shape(lines)
+        return _find_shape(lines, list(usual_header))
     except csv.Error as error:
         raise CompanionError(f"{path} is not a table ({error}). Save it as CSV.") from None
 
 
-def _find_shape(lines: list[str]) -> Shape:
+def _find_shape(lines: list[str], usual_header: Row) -> Shape:
     separator = _find_separator(lines)
     numbered = [(number, row) for number, row in _split(lines, separator) if row and not row[0].startswith("```")]
     rows = [row for _, row in numbered]
@@ -67,6 +68,8 @@ def _find_shape(lines: list[str]) -> Shape:
     if len(numeric) * 2 < width and sum(not row[0].startswith("#") for row in rows) == 1:
         numeric = []  # a header alone, in which a column has a number for its name
     data_at = next((at for at, row in enumerate(rows) if _is_data(row, numeric, width)), len(rows))
+    if usual_header and data_at < len(rows) and rows[data_at][: len(usual_header)] == usual_header:
+        data_at += 1  # a header all the same, whose further columns have numbers for names
     # The header names the most columns. On a tie the lower row wins, since group names stand above it.
     named = [(_count_names(row), at if numeric else -at, at) for at, row in enumerate(rows[:data_at])]
     uncommented = [each for each in named if each[0] * 2 > width and not rows[each[2]][0].startswith("#")]

@@ -225,7 +225,7 @@ class _ParquetTable(Table):
 class _TextTable(Table):
     def __init__(self, path: Path, usual_header: Sequence[str]) -> None:
         self.path = path
-        self._shape = shape = read_shape(path)
+        self._shape = shape = read_shape(path, usual_header)
         self.has_header, self.preamble, self.first_line = shape.header is not None, shape.preamble, shape.first_line
         header = shape.header or [*usual_header, *[""] * (shape.width - len(usual_header))]
         if shape.width > len(header) and shape.rows:
