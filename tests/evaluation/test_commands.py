@@ -231,6 +231,13 @@ def test_someone_who_was_trained_on_is_known_in_another_spelling(walk):
     assert training_overlap([replace(walk, person="Ana", dataset="")], {"trained_on": ["ana"]})
 
 
+def test_a_second_under_two_context_labels_is_scored_once(walk):
+    spans = [Span("walking", 0, 50), Span("walking", 0, 50), Span("desk", 10, 20)]
+    write_recording(replace(walk, contexts=spans), Path("a.csv"))
+    result = json.loads(companion("evaluate", "context", "a.csv", "--settle", 0, "--json").stdout)
+    assert {name: sum(shown.values()) for name, shown in result["confusion"].items()} == {"walking": 40, "desk": 10}
+
+
 def test_a_repeated_gesture_row_is_one_example(walk):
     once = performed(["circle"], 1)
     write_recording(replace(once, gestures=once.gestures * 3), Path("a.csv"))

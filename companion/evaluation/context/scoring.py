@@ -1,5 +1,6 @@
 """How much of the labelled time a context model names rightly, and how soon it follows a change."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -113,13 +114,16 @@ def wrong_stretches(recording: Recording, timeline: Timeline, settle_s: float) -
 def _scored_times(
     recording: Recording, timeline: Timeline, settle_s: float, short_spans: bool = False
 ) -> Iterator[tuple[Span, NDArray[np.float64], Choices]]:
-    """Each span, the seconds of it that are scored, and the choice at each."""
+    """Each span, the seconds of it that are scored, and the choice at each. Of two that overlap, the later holds."""
     starts_s = np.array([start_s for _, start_s in recording.run_starts])
     ends_s = starts_s + np.diff([*(index for index, _ in recording.run_starts), len(recording.accel_mg)]) / RATE_HZ
-    for span in sorted(labelled_spans(recording, timeline.names), key=lambda span: span.from_s):
+    spans = sorted(labelled_spans(recording, timeline.names), key=lambda span: (span.from_s, -span.to_s))
+    for after, span in enumerate(spans, 1):
         unscored_s = min(settle_s, (span.to_s - span.from_s) / 2) if short_spans else settle_s
         ticks_s = np.arange(span.from_s + unscored_s, span.to_s, _TICK_S)
         ticks_s = ticks_s[ticks_s < ends_s[np.searchsorted(starts_s, ticks_s, "right") - 1]]
+        for later in spans[after : bisect_left(spans, span.to_s, key=lambda each: each.from_s)]:
+            ticks_s = ticks_s[(ticks_s < later.from_s) | (ticks_s >= later.to_s)]
         yield span, ticks_s, timeline.at(ticks_s)
 
 
