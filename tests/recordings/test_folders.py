@@ -174,6 +174,12 @@ def test_unnamed_columns_of_numbers_survive_a_save():
     assert Path("a.labels.csv").read_text("utf-8-sig").endswith("yes,8,9,10,b\n")
 
 
+def test_a_label_file_with_no_labels_and_a_bar_in_a_heading_opens():
+    put("a.csv", plain(1))
+    put("a.labels.csv", "# wristwake labels,1\nkind,from_s,to_s,name,source,scored,ana|ben\n")
+    assert read_recording("a.csv").looks == []
+
+
 def test_a_note_of_two_lines_neither_loses_a_comment_nor_makes_one():
     put("a.csv", plain(1))
     put("a.labels.csv", 'kind,from_s,to_s,note\nlook,1,2,"sure\n# of it"\n# lunch\nlook,3,4,\n')

@@ -47,18 +47,21 @@ def read_shape(path: Path, usual_header: Sequence[str]) -> Shape:
     if path.suffix.lower() == ".wwm":
         raise CompanionError(f"{path} is a model, not data. Give it after --model or --against.")
     start = "".join(lines)[:4096]
-    if len(_CONTROLS.findall(start)) * 50 > len(start):
+    first_row = next((line for line in lines if not line.startswith(("#", '"#'))), "")
+    as_we_write = bool(usual_header) and first_row.startswith(",".join(usual_header))
+    if not as_we_write and len(_CONTROLS.findall(start)) * 50 > len(start):
         raise NotMotionError(f"{path} is not text. Export it as CSV with the software that made it.")
     if not any(line.strip() for line in lines):
         raise NotMotionError(f"{path} is empty. Export or record it again.")
     try:
-        return _find_shape(lines, list(usual_header))
+        return _find_shape(lines, as_we_write)
     except csv.Error as error:
         raise CompanionError(f"{path} is not a table ({error}). Save it as CSV.") from None
 
 
-def _find_shape(lines: list[str], usual_header: Row) -> Shape:
-    separator = _find_separator(lines)
+def _find_shape(lines: list[str], as_we_write: bool) -> Shape:
+    """`as_we_write`: commas, and a header after the comments. Users' own headings must not put that in doubt."""
+    separator = "," if as_we_write else _find_separator(lines)
     numbered = [(number, row) for number, row in _split(lines, separator) if row and not row[0].startswith("```")]
     rows = [row for _, row in numbered]
     body = [row for row in rows if not row[0].startswith("#")]
@@ -68,14 +71,14 @@ def _find_shape(lines: list[str], usual_header: Row) -> Shape:
     if len(numeric) * 2 < width and sum(not row[0].startswith("#") for row in rows) == 1:
         numeric = []  # a header alone, in which a column has a number for its name
     data_at = next((at for at, row in enumerate(rows) if _is_data(row, numeric, width)), len(rows))
-    if usual_header and data_at < len(rows) and rows[data_at][: len(usual_header)] == usual_header:
-        data_at += 1  # a header all the same, whose further columns have numbers for names
     # The header names the most columns. On a tie the lower row wins, since group names stand above it.
     named = [(_count_names(row), at if numeric else -at, at) for at, row in enumerate(rows[:data_at])]
     uncommented = [each for each in named if each[0] * 2 > width and not rows[each[2]][0].startswith("#")]
     count, _, header_at = max(uncommented or named, default=(0, 0, 0))
     has_header = count * 2 > width or (count > 1 and header_at == data_at - 1 and rows[header_at][0][:1] != "#")
-    if not has_header:
+    if as_we_write:
+        header_at = next((at for at, row in enumerate(rows) if not row[0].startswith("#")), header_at)
+    elif not has_header:
         first_line = numbered[data_at - 1][0] + 1 if data_at else 1
         return Shape(separator, _filled(rows[:data_at]), None, [], first_line, rows[data_at:], width)
     header = [rows[header_at][0].lstrip("#% "), *rows[header_at][1:]]
