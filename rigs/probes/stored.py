@@ -46,7 +46,7 @@ def steps(path):
         nonlocal today
         today = (-1, 20_833, 20_834)[sum(data) % 3]
         step_file.open = lambda *_: io.BytesIO(data)
-        step_file._start(watch)
+        step_file._start(watch, pedometer.Pedometer())
         watch.pedometer.on_second()
         assert 0 <= watch.steps < 20_000_000
         return "read" if watch.steps else "starts from 0"
