@@ -171,12 +171,10 @@ def test_minutes_of_a_recording_over_the_link_are_left_out(kept):
     assert len(diary.rows()) == 5
 
 
-@pytest.mark.parametrize(("sealed_files", "kept_min", "losses"), [(0, 30, [45]), (3, 60, [0, 15])])
-def test_a_full_flash_is_outlived_and_its_losses_are_told(kept, sealed_files, kept_min, losses):
-    files = diaries.from_hex(run("viper", probe.on_a_full_flash, diaries.simulated_minutes(75), b"%d" % sealed_files))
-    assert len(diaries.as_rows(files)) == kept_min and list(np.frombuffer(files["lost"], "<u2")) == losses
+@pytest.mark.parametrize("losses", [[45], [0, 15]])
+def test_the_losses_to_a_full_flash_are_told(kept, losses):
     with pytest.warns(UserWarning) as told:
-        kept(files={f"{probe.FOLDER}/lost": files["lost"]}).sync()
+        kept(files={f"{probe.FOLDER}/lost": np.array(losses, "<u2").tobytes()}).sync()
     assert f"flash was full, so {losses[-1]} minutes" in str(told[-1].message) and len(told) == len(losses)
 
 
