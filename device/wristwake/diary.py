@@ -48,7 +48,7 @@ class Diary:
         self.minute = self._minute_now()
         self.minutes_kept = self.unwritten_min = self.held_min = self.bit = self._jerk = self._steps = 0
         self.made_way = self._guest = False
-        self.layout = _OUTDATED
+        self.layout, self._due_min = _OUTDATED, spec.WRITE_EVERY_MIN
         self.keeper: SensorKeeper | None = None
         self._tallies = array("i", bytes(8 * spec.FIELDS))  # of this minute, then the levels of the last
         self._byte = bytearray(1)
@@ -81,10 +81,10 @@ class Diary:
         elif (self.layout == _OUTDATED or not (self.held_min or self.minutes_kept)) and self.changed():
             self._begin()
         # A write holds up the loop for a tenth of a second, which a look must not wait for.
-        due = self.held_min >= spec.WRITE_EVERY_MIN and not self.watch.glance.state[GATE_AGE]
-        if due or self.bit > self.full_bits:
-            self.write_held()
-            if not self.file or self.file.tell() > self.full_bytes:
+        full = self.bit > self.full_bits
+        if full or (self.held_min >= self._due_min and not self.watch.glance.state[GATE_AGE]):
+            self.write_held(spec.MINUTES, not full)
+            if not (self.held_min or (self.file and self.file.tell() <= self.full_bytes)):
                 self._begin()
 
     def on_sleep(self) -> None:
@@ -195,14 +195,22 @@ class Diary:
             number >>= 1
             bit -= 1
 
-    # Minutes that cannot be written are counted, and the file is given up.
-    def write_held(self, kind: int = spec.MINUTES) -> None:
-        chunk, size = self.chunk, (self.bit + 7) >> 3
+    # Minutes that cannot be written wait another minute, if they may. Otherwise they are counted as lost.
+    def write_held(self, kind: int = spec.MINUTES, may_wait: bool = False) -> None:
+        chunk, size, begun = self.chunk, (self.bit + 7) >> 3, self.file is not None
         chunk[0], chunk[1] = kind, self.held_min
         chunk[2], chunk[3] = size & 255, size >> 8
         chunk[4], chunk[5] = self.minutes_since_start & 255, self.minutes_since_start >> 8 & 255
         if self.write(chunk, spec.HEAD_BYTES + size, self.check) < 0:
+            if may_wait and begun:
+                from wristwake.diary_files import reopen
+
+                unload("diary_files")
+                reopen(self)
+                self._due_min = self.held_min + 1
+                return
             self.unwritten_min += self.held_min
+        self._due_min = spec.WRITE_EVERY_MIN
         for at in range(1, len(chunk)):
             chunk[at] = 0
         self.minutes_since_start += self.held_min

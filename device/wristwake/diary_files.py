@@ -25,6 +25,7 @@ _BLOCK_BYTES = const(4090)  # what littlefs's pointers leave of one, in a file o
 _FILE_BLOCKS = const(3)
 _MOST_BLOCKS = const(91)  # 400 kB, less the folder's four, the copy that a write makes, and one for a seal
 _KEPT_FREE_BLOCKS = const(16)  # for a model and the settings
+_PATIENCE_MIN = const(120)  # lost to a full flash, before a file of about a day and a half makes way
 _CHUNK_BYTES = const(140)  # a quarter of an hour, and one minute more at its longest
 _MINUTE_BYTES = const(44)
 _SENSOR_CHUNK_BYTES = const(130)  # what each sensor adds to those
@@ -84,16 +85,24 @@ def begin(diary: "Diary", kept_free_blocks: int = _KEPT_FREE_BLOCKS) -> None:
             os.mkdir(_FOLDER)
         if _sizes().get("new", 0) + len(start) + 2 * margin_bytes > _open_bytes():
             _seal()
-        if _make_way(kept_free_blocks):
+        if _make_way(kept_free_blocks, diary.unwritten_min):
             diary.made_way = True
         diary.full_bytes = _open_bytes() - margin_bytes
-        diary.file = open(_NEW, "ab")  # noqa: SIM115
-        diary.file.seek(0, 2)
+        reopen(diary)
         diary.check = diary.write(start, len(start), 1)
         if diary.file and diary.unwritten_min:
             _note_loss(min(diary.unwritten_min, 0xFFFF))
             diary.unwritten_min = 0
     except OSError as error:  # the next write tries again
+        diary.watch.fault("storage", error)
+
+
+# After a failed write, littlefs has kept the file as it was at the last flush.
+def reopen(diary: "Diary") -> None:
+    try:
+        diary.file = open(_NEW, "ab")  # noqa: SIM115
+        diary.file.seek(0, 2)
+    except OSError as error:
         diary.watch.fault("storage", error)
 
 
@@ -167,12 +176,14 @@ def _open_bytes() -> int:
     return _BLOCK_BYTES * max(min(_spare_blocks(), _FILE_BLOCKS), 1)
 
 
-# Returns whether it dropped any file. On a flash that something else has filled, it drops one for each that it starts.
-def _make_way(kept_free_blocks: int) -> bool:
+# Returns whether it dropped any file. On a flash that something else has nearly filled, it drops one for each that it
+# starts. A flash that is quite full may be so only briefly, and must first have cost some minutes.
+def _make_way(kept_free_blocks: int, unwritten_min: int) -> bool:
     flash, sealed, dropped = os.statvfs(_FOLDER), _sealed(), False
     free_blocks = flash[4] if 0 <= flash[4] <= flash[2] else 0  # the count wraps when the flash is nearly full
     fresh = not _sizes().get("new")
-    cramped = kept_free_blocks and len(sealed) > 1 and free_blocks < (kept_free_blocks if fresh else 2)
+    short = unwritten_min >= _PATIENCE_MIN if free_blocks < 2 else fresh and free_blocks < kept_free_blocks
+    cramped = kept_free_blocks and len(sealed) > 1 and short
     while cramped or _spare_blocks() < (_FILE_BLOCKS if kept_free_blocks and fresh else 0):
         if not cramped:
             _note_loss(0)  # first, so that no loss goes untold

@@ -187,8 +187,8 @@ def torn_everywhere(minutes, old_file, step):
     return {"cuts": results, "faults": watch.faults}
 
 
-def on_a_full_flash(minutes, sealed_files):
-    """Something else fills the flash for the second and third of five quarters of an hour."""
+def on_a_full_flash(minutes, sealed_files, full_min):
+    """Something else fills the flash for so long, from just before the diary's second write."""
     from companion.virtual.firmware.storage import Storage
 
     _mount()
@@ -197,18 +197,18 @@ def on_a_full_flash(minutes, sealed_files):
     for name in old:
         storage.write(FOLDER + "/" + name, bytes(12_000))
     _switch_on(watch)
-    minutes, step = array("i", minutes), 15 * len(FIELDS)
-    for quarter in range(5):
-        if quarter == 1:
+    minutes, step = array("i", minutes), len(FIELDS)
+    for minute in range(len(minutes) // step):
+        if minute == 29:
             for number in range(128):
                 try:
                     storage.write("%s/ballast/%d" % (DATA_FOLDER, number), bytes(4000))
                 except OSError:
                     break
-        elif quarter == 3:
+        elif minute == 29 + int(full_min):
             for name in os.listdir(DATA_FOLDER + "/ballast"):
                 os.remove(DATA_FOLDER + "/ballast/" + name)
-        _live(hardware, watch, minutes[quarter * step : (quarter + 1) * step])
+        _live(hardware, watch, minutes[minute * step : (minute + 1) * step])
     return _files(old)
 
 
