@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.speed.harness import MINUTE_S, best, run_once
+from benchmarks.speed.harness import HOUR_S, best, run_once
 from companion.recordings.public_sets import load_public
 from companion.recordings.recording import Recording, Span
 from companion.recordings.store import write_recording
@@ -93,4 +93,4 @@ class Workload:
         return self.process(sys.executable, "-c", source)
 
     def process(self, *command):
-        return best(lambda: run_once(command, self.folder), warm=self.seconds > MINUTE_S)
+        return best(lambda: run_once(command, self.folder), warm=self.seconds > HOUR_S)
