@@ -70,6 +70,14 @@ def test_a_sensor_may_have_any_name(tmp_path, name):
     assert (back.person, back.contexts, back.looks) == ("", [], [])
 
 
+@pytest.mark.parametrize("first_read_s", [0.0, 15.0])
+def test_a_sensor_that_is_listed_twice_is_read_once(tmp_path, first_read_s):
+    path, readings = tmp_path / "a.csv", {"gps": Readings(np.array([first_read_s]), GPS.values[:1], 40)}
+    write_recording(Recording("", np.tile(ACCEL, (4, 1)), readings=readings), path)
+    path.write_text(path.read_text("utf-8").replace("t_s,", "# sensor 2,gps\nt_s,"), "utf-8")
+    assert_same(read_recording(path).readings, readings)
+
+
 def test_a_cut_takes_its_readings_along():
     piece = cut(with_sensors(heart_rate=HEART, gps=GPS), 1, 5.4)
     assert piece.run_starts == [(0, 0.0), (25, 4.0)]

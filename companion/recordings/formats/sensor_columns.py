@@ -54,7 +54,8 @@ def declared(table: Table) -> list[SensorColumns]:
         if not (name := facts.get(f"sensor{number}")):
             break
         heading = headings(name, 1)[0]
-        if columns := groups.get(heading) or respelled.get(cells.key(heading)):
+        columns = groups.get(heading) or respelled.get(cells.key(heading))
+        if columns and all(columns != sensor.columns for sensor in sensors):
             cost = cells.to_numbers(pl.Series([facts.get(f"sensor{number}cost", "").replace(",", ".")]), ".")[0]
             sensors.append(SensorColumns(name, columns, cost if cost is None or math.isfinite(cost) else None))
     return sensors
