@@ -46,7 +46,8 @@ def headings(name: str, width: int) -> list[str]:
 
 def declared(table: Table) -> list[SensorColumns]:
     """Those that one of our own files lists above its rows."""
-    facts, sensors = table.facts(), []
+    facts = table.facts()
+    sensors: list[SensorColumns] = []
     groups = {sensor.name: sensor.columns for sensor in grouped(table.names)}
     known = {own.TIME, own.CLOCK, *own.ACCEL, *own.GYRO, *facts.values()}
     respelled = {cells.key(name): columns for name, columns in groups.items() if name not in known}
