@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from companion.cli import fold_models
 from companion.cli.app import evaluate
 from companion.cli.options import (
     Folds,
@@ -22,6 +23,7 @@ from companion.cli.options import (
     with_read_options,
 )
 from companion.cli.terminal import print_evaluation, print_json, tell, tell_cautions
+from companion.errors import CompanionError
 from companion.recordings.options import ReadOptions
 
 
@@ -36,6 +38,7 @@ def evaluate_context(
     folds: Folds = None,
     from_scratch: FromScratch = False,
     seed: FoldSeed = 0,
+    fold_folder: fold_models.SaveFolds = None,
     label: Label = None,
     ignore: Ignore = None,
     *,
@@ -55,6 +58,7 @@ def evaluate_context(
 
     recipe = ["--from-scratch"] * from_scratch + [f"--seed={seed}"] * bool(seed)
     check_folds(bool(folds), model, recipe)
+    fold_models.check_fold_folder(fold_folder, bool(folds), output.force)
     report = output.report_path("context")
     loaded = load_model(model, CONTEXT)
     recordings = read_unless_features(paths, options, label)
@@ -64,6 +68,8 @@ def evaluate_context(
         from companion.parts.context.rows import read_rows
         from companion.training.context.rows import fit_folds
 
+        if fold_folder:
+            raise CompanionError("--save-folds is for replaying recordings, and this is a table. Leave it out.")
         rows = read_rows(paths, label, ignore or [])
         row_folds = fit_folds(rows, folds, seed=seed) if folds else [(rows, table)]
         assessment = Assessment.of_row_folds(row_folds)
@@ -79,6 +85,9 @@ def evaluate_context(
         assessment = replace(Assessment.of_folds(trained, settle_s), recordings=recordings)
         left_out = [person for group, _ in trained for person in set(map(person_of, group))]
         validation = Validation(len(trained), recipe, "person" if len(left_out) == len(set(left_out)) else PERIOD)
+        if fold_folder:
+            tables = [(() if validation.by == PERIOD else set(map(person_of, group)), own) for group, own in trained]
+            fold_models.save_folds(fold_folder, CONTEXT, tables, recordings, {} if from_scratch else notes)
     else:
         recordings = with_contexts_spelled_alike(recordings, names_in(table))
         assessment = Assessment.of_folds([(recordings, table)], settle_s, loaded)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from companion.cli import fold_models
 from companion.cli.app import evaluate
 from companion.cli.options import (
     Folds,
@@ -28,6 +29,7 @@ def evaluate_gesture(
     folds: Folds = None,
     sensitivity: Annotated[int, typer.Option(min=0, max=100, help="With --folds: as for `train gesture`.")] = 50,
     seed: FoldSeed = 0,
+    fold_folder: fold_models.SaveFolds = None,
     *,
     output: Output,
     options: ReadOptions,
@@ -45,6 +47,7 @@ def evaluate_gesture(
 
     recipe = [f"--sensitivity={sensitivity}"] * (sensitivity != 50) + [f"--seed={seed}"] * bool(seed)
     check_folds(bool(folds), model, recipe)
+    fold_models.check_fold_folder(fold_folder, bool(folds), output.force)
     report = output.report_path("gesture")
     loaded = read_model(model, GESTURE) if model else Model({})
     recordings = read_recordings(paths, options)
@@ -54,7 +57,11 @@ def evaluate_gesture(
 
         fold_of = assign_folds(recordings, folds)
         learner = GestureLearner(seed=seed, sensitivity=sensitivity, on_step=tell)
-        assessment = Assessment(recordings, learner.fit_folds(recordings, fold_of))
+        table_for = learner.fit_folds(recordings, fold_of)
+        if fold_folder:
+            tables = fold_models.by_person(recordings, fold_of, table_for)
+            fold_models.save_folds(fold_folder, GESTURE, tables, recordings, {})
+        assessment = Assessment(recordings, table_for)
         validation = Validation(len(set(fold_of.values())), recipe)
         title = str(validation)
         about = {"model": "cross-validated", "folds": fold_of}

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from companion.cli import fold_models
 from companion.cli.app import evaluate
 from companion.cli.options import (
     Folds,
@@ -38,6 +39,7 @@ def evaluate_glance(
     ] = False,
     from_scratch: FromScratch = False,
     seed: FoldSeed = 0,
+    fold_folder: fold_models.SaveFolds = None,
     *,
     output: Output,
     supply: Supply,
@@ -61,11 +63,13 @@ def evaluate_glance(
     from_scratch = from_scratch or leave_out_sets  # the shipped model has seen every set
     recipe = ["--from-scratch"] * from_scratch + [f"--seed={seed}"] * bool(seed)
     check_folds(trains, model, recipe)
+    fold_models.check_fold_folder(fold_folder, trains, output.force)
     report = output.report_path("glance")
     loaded = load_model(model, GLANCE)
     currents, radio_s_a_day = supply.read()
     recordings = without_inferred(read_recordings(paths, options))
     table: Any = loaded
+    notes = {} if from_scratch else loaded.notes.get("glance", {})
     validation, title = None, model.name if model else "The shipped model"
     about: dict[str, Any] = {"model": str(model or "shipped")}
     if trains:
@@ -75,9 +79,12 @@ def evaluate_glance(
         table = train_folds(recordings, fold_of, from_scratch, seed, tell)
         validation = Validation(len(set(fold_of.values())), recipe, "person" if folds else "data set")
         title, about = str(validation), {"model": "cross-validated", "folds": fold_of}
+        if fold_folder:
+            tables = fold_models.by_person(recordings, fold_of, table)
+            fold_models.save_folds(fold_folder, GLANCE, tables, recordings, notes)
     with Console(stderr=True).status("Scoring five detectors"):
         comparison = Comparison(recordings, table, sensitivity, timeout_s)
-    overlap = training_overlap(recordings, {} if from_scratch else loaded.notes.get("glance", {}))
+    overlap = training_overlap(recordings, notes)
     answer = glance_answer.answer(comparison, Question(paths, model, validation, overlap, as_typed(options)))
     tell_cautions(answer)
     mistakes = glance_answer.misses(comparison) + glance_answer.false_wakes(comparison)

@@ -18,12 +18,12 @@ from companion.evaluation.answers import Answer
 from companion.evaluation.report import Report
 from companion.evaluation.tables import Table
 from companion.recordings import public_sets
-from companion.recordings.recording import Look, Span
+from companion.recordings.recording import Look, Recording, Span
 from companion.recordings.store import write_recording
 from companion.virtual.wearer import Wearer
 from rigs import sensing_records
 from rigs.chromium import new_page
-from rigs.gesture_motions import built_in_trial
+from rigs.gesture_motions import built_in_trial, performed
 
 AWKWARD = "=1+1 <script>alert(1)</script> é"
 A4_TEXT_PX = 688
@@ -132,6 +132,40 @@ def test_each_false_wake_is_where_replay_of_its_file_has_it(companion, page, stu
 
     printed = companion("evaluate", "glance", *study)[1]
     assert printed.startswith(result["answer"]) and f"at {wakes[0]['at_s']:.2f} s" in printed
+
+
+@pytest.mark.parametrize("part", ["glance", "context", "gesture"])
+def test_a_mistake_of_a_fold_is_replayed_with_its_saved_model(companion, tmp_path, part):
+    """The second half of each file is unlabelled or mislabelled, so that its fold's model is wrong there."""
+    for number, person in enumerate(["ana", "ben"]):
+        if part == "gesture":
+            made = performed(["punch"], 6, person=number)
+            made = replace(made, gestures=made.gestures[: 6 - 3 * number])
+        elif part == "glance":
+            made = Wearer(number).perform("walking", 240, 16)
+            made = replace(made, looks=made.looks[: 14 - 7 * number])
+        else:
+            motion = np.concatenate([Wearer(number).activity(name, 60) for name in ("standing", "running")])
+            spans = [Span("waiting", 0, 60 + 30 * number), Span("racing", 60 + 30 * number, 120)]
+            made = Recording("", motion, contexts=spans)
+        write_recording(replace(made, person=person, dataset=""), tmp_path / f"{person}.csv")
+    words = ["evaluate", part, "ana.csv", "ben.csv", "--folds", 2, "--save-folds", "kept", "--json"]
+    code, out, told = companion(*words)
+    assert code == 0 and "fold-0.wwm, which left out ana" in told and "fold-1.wwm, which left out ben" in told
+    mistakes = [
+        each for each in json.loads(out)["mistakes"] if each["person"] == "ben" and "missed" not in each["kind"]
+    ]
+    replay = replayed(companion, "ben.csv", "--model", "kept/fold-1.wwm")["ben.csv"]
+    assert mistakes
+    for each in mistakes:
+        if part == "context":
+            assert [one["name"] for one in replay["contexts"] if one["at_s"] <= each["at_s"]][-1] == each["shown"]
+        else:
+            times_s = [one.get("on_s") or one["at_s"] for one in replay["wakes" if part == "glance" else "gestures"]]
+            assert pytest.approx(each["at_s"], abs=0.2) in times_s
+    scored = [companion("evaluate", part, name, "--model", "kept/fold-1.wwm", "--json")[2] for name in words[2:4]]
+    assert ["was trained on" in each for each in scored] == [True, False]
+    assert "--force" in companion(*words)[2] and "Add --folds" in companion(*words[:4], *words[6:])[2]
 
 
 def test_each_wrong_context_is_what_replay_shows_then(companion, page, study):
