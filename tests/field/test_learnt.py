@@ -142,6 +142,26 @@ def test_what_a_forgotten_wearer_left_on_the_watch_does_not_come_back(
     assert not any(size for each in ("logs", "handed", "journal", "diary") for size in watch.list_files(each).values())
 
 
+def test_erasing_a_forgotten_wearer_may_be_cut_at_any_frame(joined, companion, tmp_path):
+    line, folder = joined()[2], tmp_path / "synced"
+    for frame in range(0, 400, 3):
+        sync_once(watch := line.connect(), folder, "ana", False, print, print)
+        watch.save_file("journal/old", (FIXTURES / "journal-2.bin").read_bytes())
+        watch.save_file("logs/1.wwl", pack_log(EARLIER[1]))
+        upload_learnt(watch, Model(HABITS))
+        companion("sync", "--forget", "ana", "--yes")
+        watch, line.cut_at = line.connect(), frame
+        try:
+            sync_once(watch, folder, "", False, print, print, lambda _: True)
+            break
+        except LinkLost:
+            sync_once(watch := line.connect(), folder, "", False, print, print, lambda _: True)
+        assert not list(folder.glob("*/*/")) and b"ana" not in watch.download("wearer/turns")
+        assert not any(size for each in ("logs", "handed", "journal") for size in watch.list_files(each).values())
+        assert watch.read_model().tables == SHIPPED
+    assert 20 < frame < 390
+
+
 def test_the_folder_is_read_again_only_once_it_has_changed(joined, sync, tmp_path, monkeypatch):
     watch, reads = joined(files=stored_files())[2].connect(), []
     sync(watch, "ana")
