@@ -37,7 +37,7 @@ class Archive:
             self.folder = next((each for each in around if each.is_dir()), self.folder)
         self._state_path = self.folder / _STATE
         self.wearer = ""
-        self.trained_on: dict[str, float] = {}  # by WEARER/PART
+        self.trained_on: dict[str, float] = {}  # by WEARER/PART, and by WEARER/PART:NAME for each name sent
         self.seen = 0  # the `fingerprint` when training last had its say
         self.forgotten: list[int] = []  # marks of the names that the watch has yet to forget
         if self._state_path.exists():

@@ -10,6 +10,7 @@ from companion.field.habits import as_labelled, noted
 from companion.field.journal import moments
 from companion.field.journal_entries import kept_moments
 from companion.field.learnt import upload_learnt
+from companion.field.taken_off import note_taught, taken_off, without
 from companion.link import RemoteWatch
 from companion.recordings.labels import is_journal
 from companion.recordings.read import read_recordings
@@ -68,14 +69,18 @@ def _learn_if_due(
 
 def _learn(watch: RemoteWatch, archive: Archive, learner: Learner, recordings: Sequence[Recording]) -> Lesson:
     current = watch.read_model()
+    unwanted = taken_off(archive, learner.kind, recordings, current)
+    recordings = [without(unwanted, learner.kind, each) for each in recordings]
+    left_out = f" Left out until you record more, since the watch no longer has it: {', '.join(unwanted)}."
     try:
         with watch.kept_listening():
             model = learner.train(learner.usable(recordings), current)
     except CompanionError as error:
-        return Lesson(learner.part, False, str(error))
+        return Lesson(learner.part, False, str(error) + left_out * bool(unwanted))
     verdict = model.verdict(learner.part)
     if verdict.better:
         name = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{learner.part}.wwm"
         model.save(archive.wearer_folder(archive.wearer) / "models" / name)
         upload_learnt(watch, model)
-    return Lesson(learner.part, verdict.better, verdict.comparison)
+        note_taught(archive, learner.kind, recordings, model)
+    return Lesson(learner.part, verdict.better, verdict.comparison + left_out * bool(unwanted))

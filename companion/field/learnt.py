@@ -72,8 +72,8 @@ def welcome_back(watch: RemoteWatch, archive: Archive) -> None:
     learnt = {
         PART_NAMES[kind]: [zlib.crc32(table)] for kind, table in tables if table and any(table in m for m in sent)
     }
-    for name in set(PART_NAMES.values()) - set(learnt):
-        archive.trained_on.pop(f"{archive.wearer}/{name}", None)
+    anew = tuple(f"{archive.wearer}/{name}" for name in set(PART_NAMES.values()) - set(learnt))
+    archive.trained_on = {key: amount for key, amount in archive.trained_on.items() if not key.startswith(anew)}
     archive.seen = 0
     archive.save_state()
     _save(watch, learnt)

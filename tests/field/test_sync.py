@@ -14,17 +14,24 @@ from companion.errors import CompanionError
 from companion.field import learning, syncing
 from companion.field.archive import Archive
 from companion.field.collecting import collect
+from companion.field.learnt import welcome_back
 from companion.link import LinkLost, connect, remote
-from companion.models import Model, load_model
+from companion.models import Model, load_model, read_model
+from companion.parts.context.table import names_in, with_names
+from companion.parts.gesture.table import gesture_names
 from companion.recordings.labels import is_journal
 from companion.recordings.read import read_recordings
+from companion.recordings.recording import Recording, Span
+from companion.recordings.store import write_recording
+from companion.training.context import ContextLearner
+from companion.training.gesture import GestureLearner
 from companion.training.glance import GlanceLearner
 from companion.training.glance.comparing import tally
 from companion.virtual.wearer import Wearer
 from rigs.field_cuts import EARLIER, FIXTURES, stored_files
 from rigs.field_logs import pack_log, press, press_during
 from rigs.line import glance_model
-from shared_spec.model_file import GLANCE
+from shared_spec.model_file import CONTEXT, GESTURE, GLANCE
 
 LOGS = "/wristwake-data/logs/"
 
@@ -90,6 +97,40 @@ def test_a_context_recorded_offline_is_learned(virtual_watch, companion):
     virtual.play(Wearer(0).activity("dancing", 130))
     code, out, err = companion("sync", "--port", virtual.port)
     assert code == 0 and "Uploaded a new context model" in out, out + err
+
+
+@pytest.mark.parametrize("kind", [CONTEXT, GESTURE])
+def test_what_was_taken_off_stays_off_until_more_of_it_is_recorded(joined, tmp_path, monkeypatch, kind):
+    """The learner is given each name that it would teach; its table is a stock one, under those names."""
+    given, watch, archive = [], joined()[2].connect(), Archive(tmp_path, "w")
+    stock = read_model(FIXTURES.parent / "gesture-1.wwm").over(load_model()).tables[kind]
+    name = names_in(stock)[0] if kind == CONTEXT else gesture_names(stock)[0]
+    field, learner = ("contexts", ContextLearner) if kind == CONTEXT else ("gestures", GestureLearner)
+    lacking = with_names(stock, {name: "renamed"}) if kind == CONTEXT else b""
+
+    def train(self, recordings, current):
+        given.append({span.name for each in recordings for span in getattr(each, field)})
+        return Model({kind: stock if name in given[-1] else lacking}, {self.part: {"better": True}})
+
+    def synced(label):
+        spans = {field: [Span(label, 1 + 4 * at, 4 + 4 * at) for at in range(3)]}
+        recording = Recording("", Wearer(len(given)).activity("walking", 20), person="ana", **spans)
+        write_recording(recording, archive.wearer_folder("ana") / f"logs/{len(given)}.csv")
+        [lesson] = [each for each in learning.improve(watch, archive) if each.part == field[:-1]]
+        return given[-1], "no longer has it" in lesson.outcome
+
+    monkeypatch.setattr(learning, "LEARNERS", [(type("Ready", (learner,), {"enough": 1, "train": train})(), False)])
+    archive.name_wearer("ana")
+    assert synced(name) == ({name}, False)
+    watch.upload(Model({kind: lacking}))
+    assert synced("other") == synced("other") == ({"other"}, True)
+    assert synced(name) == ({name, "other"}, False)
+    watch.start_afresh(Model({kind: lacking}))
+    watch.delete_file("wearer/learnt", watch.list_files("wearer")["learnt"])
+    for path in archive.wearer_folder("ana").glob("models/*"):
+        Model({kind: stock}).save(path)
+    welcome_back(watch, archive)
+    assert synced("other") == ({name, "other"}, False), "a watch that changed hands is taught everything again"
 
 
 def test_slow_work_does_not_let_the_watch_go(joined, monkeypatch):
