@@ -2,14 +2,16 @@
 
 import gc
 import json
+import os
 
 
 def start(module, name, input_count):
     def steps():
         inputs = []
         for number in range(input_count):
-            with open("input" + str(number), "rb") as file:
-                inputs.append(file.read())
+            path = "input" + str(number)
+            with open(path, "rb") as file:
+                inputs.append(file.read(os.stat(path)[6]))  # with no size, megabytes take minutes
         result = getattr(__import__(module, None, None, [name]), name)(*inputs)
         if hasattr(result, "send"):
             result = yield from result
