@@ -101,8 +101,8 @@ def _fitted_to(watch: "RemoteWatch", new: "Model", replace: bool, yes: bool) -> 
 
 def _lost_names(new: "Model", old: "Model") -> dict[str, list[str]]:
     """By part."""
-    from companion.parts.context.names import ACTIVE
-    from companion.parts.context.table import names_in
+    from companion.parts.context.names import ACTIVE, called
+    from companion.parts.context.table import names_in, own_ways_lost
     from companion.parts.gesture.table import gesture_names
 
     lost = {}
@@ -111,4 +111,5 @@ def _lost_names(new: "Model", old: "Model") -> dict[str, list[str]]:
     if CONTEXT in new.tables and CONTEXT in old.tables:
         kept = [*names_in(new.tables[CONTEXT]), ACTIVE]  # which only stands for having no other name
         lost["context"] = _without(names_in(old.tables[CONTEXT]), kept)
+        lost["context"] += map(called, own_ways_lost(old.tables[CONTEXT], new.tables[CONTEXT]))
     return {part: names for part, names in lost.items() if names}

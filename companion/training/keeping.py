@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from companion.models import Model
 from companion.parts.context.names import SHIPPED_NAMES
-from companion.parts.context.table import names_in
+from companion.parts.context.table import names_in, own_ways_lost
 from companion.parts.gesture.table import gesture_names
 from shared_spec.model_file import CONTEXT, GESTURE
 
@@ -19,7 +19,9 @@ def keeping_taught(new: Model, old: Model, wrist: str, tell: Callable[[str], Non
         tables[GESTURE] = with_gestures_of(tables[GESTURE], old.tables[GESTURE], wrist)
     if CONTEXT in tables and CONTEXT in old.tables:
         not_lost = {*names_in(tables[CONTEXT]), *SHIPPED_NAMES, *new.notes.get("context", {}).get("dropped", [])}
-        if lost := [name for name in names_in(old.tables[CONTEXT]) if name not in not_lost]:
+        lost = [name for name in names_in(old.tables[CONTEXT]) if name not in not_lost]
+        lost += own_ways_lost(old.tables[CONTEXT], tables[CONTEXT])
+        if lost:
             from companion.training.context.merging import with_contexts_of
 
             tables[CONTEXT] = with_contexts_of(tables[CONTEXT], old.tables[CONTEXT], lost, tell)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from companion.errors import CompanionError
 from companion.models import read_model
 from companion.parts.context.follow import follow
-from companion.parts.context.table import ContextModel, ContextSpec, SensorScale
+from companion.parts.context.table import ContextModel, ContextSpec, SensorScale, own_ways_in, with_names
 from companion.recordings.recording import Recording
 from rigs.context_models import ANY_INPUTS, random_model, table_of
 from shared_spec.model_file import CONTEXT, ModelError
@@ -47,6 +47,18 @@ def test_names_and_rules_survive_the_table():
     model = replace(random_model(0, sensors=("heart rate",), contexts=2), contexts=contexts)
     restored = ContextModel.from_table(table_of(model))
     assert (restored.contexts, restored.sensors, restored.features) == (contexts, model.sensors, model.features)
+
+
+def test_marking_an_own_way_changes_no_output():
+    plain = replace(random_model(0, range(8), contexts=2), contexts=[ContextSpec("desk"), ContextSpec("eating")])
+    tables = table_of(plain), table_of(replace(plain, own_ways=("eating",)))
+    assert list(map(own_ways_in, tables)) == [(), ("eating",)]
+    assert own_ways_in(with_names(tables[1], {"eating": "meals"})) == ()
+    for row in ANY_INPUTS[:20, :8]:
+        values = bytearray(25), bytearray(25)
+        for table, outputs in zip(tables, values, strict=True):
+            forward(0, 0, table, bytes(row.tolist()), outputs)
+        assert values[0] == values[1]
 
 
 @pytest.mark.parametrize("name", ["", "two\nlines", "a\ttab", "x" * 41])

@@ -7,7 +7,7 @@ import pytest
 
 from companion.models import Model, load_model
 from companion.parts.context.follow import follow
-from companion.parts.context.table import names_in
+from companion.parts.context.table import names_in, own_ways_in
 from companion.parts.gesture.detect import find_gestures
 from companion.parts.gesture.table import gesture_names
 from companion.recordings.recording import Recording
@@ -68,6 +68,47 @@ def test_a_second_context_joins_the_first_unless_that_was_removed(uploader):
     renamed = ContextLearner(renamed={"rowing": "boating"}).train([], Model({CONTEXT: table}))
     assert upload(renamed, "--yes")[0] == 0 and "rowing" not in names_in(watch.read_model().tables[CONTEXT])
     assert upload(load_model(), "--replace")[0] == 0 and watch.read_model().tables == load_model().tables
+
+
+def taught(name, motion, current=None):
+    return Model(ContextLearner().train([labelled(name, motion)], current).tables)
+
+
+def last_shown(model, motion):
+    return follow(Recording("", motion), model.tables[CONTEXT]).changes()[-1]["name"]
+
+
+@pytest.fixture(scope="module")
+def rowing_as_desk():
+    assert last_shown(load_model(), rowing(60, 1)) != "desk"
+    return taught("desk", rowing(60))
+
+
+def test_an_own_way_of_doing_a_shipped_context_outlasts_later_uploads(uploader, rowing_as_desk):
+    watch, upload = uploader()
+    assert upload(rowing_as_desk)[0] == 0
+    code, _, err = upload(taught("cycling", Wearer(0).activity("cycling", 60)))
+    assert code == 0 and "Keeping your own desk." in err
+    held = watch.read_model()
+    assert own_ways_in(held.tables[CONTEXT]) == ("desk",)
+    assert (
+        last_shown(held, rowing(60, 1)) == "desk" and last_shown(held, Wearer(0).activity("cycling", 40)) == "cycling"
+    )
+    assert upload(load_model(), "--replace")[0] == 0 and watch.read_model().tables == load_model().tables
+
+
+def test_upload_asks_before_it_loses_an_own_way_that_the_new_model_contradicts(uploader, rowing_as_desk):
+    watch, upload = uploader()
+    upload(rowing_as_desk)
+    code, _, err = upload(rowing_itself := taught("rowing", rowing(60)))
+    assert code == 1 and "would lose these contexts: your own desk." in err
+    assert watch.read_model().tables[CONTEXT] == rowing_as_desk.tables[CONTEXT]
+    assert upload(rowing_itself, "--yes")[0] == 0 and last_shown(watch.read_model(), rowing(60, 1)) == "rowing"
+
+
+def test_training_as_sync_does_keeps_an_own_way_that_it_has_no_recording_of(rowing_as_desk):
+    model = taught("cycling", Wearer(0).activity("cycling", 60), rowing_as_desk)
+    assert own_ways_in(model.tables[CONTEXT]) == ("desk",) and last_shown(model, rowing(60, 1)) == "desk"
 
 
 @pytest.mark.parametrize(("board", "code"), [("m5stickc-plus", 1), ("t-watch-s3", 0)])

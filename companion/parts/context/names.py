@@ -25,6 +25,11 @@ def labelled_spans(recording: Recording, known: Container[str] = ()) -> list[Spa
     return [replace(span, name=activity) if activity in known else span for span, activity in activities(recording)]
 
 
+def called(taught: str) -> str:
+    """In a sentence about what a model was taught."""
+    return f"your own {taught}" if taught in SHIPPED_NAMES else taught
+
+
 def is_ordinary_day(recording: Recording) -> bool:
     """Whether it is a long stretch of life as it comes, with no script and no label."""
     return recording.recorded_s >= _LEAST_DAY_S and not (recording.contexts or recording.scenarios)

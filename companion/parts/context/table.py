@@ -4,13 +4,14 @@ import math
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from companion.errors import CompanionError
+from companion.parts.context.names import SHIPPED_NAMES
 from wristwake.context_table import MAX_TABLE_BYTES, TABLE_VERSION, parse_table
 from wristwake.kernels.network import (
     BIAS_ZERO,
@@ -33,6 +34,8 @@ MAX_PRIORITY = 9
 UNSURE_BELOW = 0.03
 HOLD = 4.0
 NO_READING = 128  # as a sensor's byte, the same as its mean
+
+_OWN_WAY = 128  # in an output's shift, of which the watch reads only five bits
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ class ContextModel:
     layers: list[Layer]
     features: tuple[int, ...] = ()
     sensors: list[SensorScale] = field(default_factory=list)
+    own_ways: tuple[str, ...] = ()  # the shipped contexts that it has learned its wearer's way of doing
 
     @property
     def names(self) -> list[str]:
@@ -112,7 +116,10 @@ class ContextModel:
                 body += _pack_rows(weights / steps, biases / steps, means)
                 means = values.mean(0) / steps
             else:
-                body += _pack_rows(weights * STEPS_PER_LOGIT, biases * STEPS_PER_LOGIT + EVEN_ODDS, means)
+                rows = _pack_rows(weights * STEPS_PER_LOGIT, biases * STEPS_PER_LOGIT + EVEN_ODDS, means)
+                outputs = np.frombuffer(rows, np.uint8).reshape(len(biases), -1).copy()
+                outputs[np.isin(self.names, self.own_ways), -1] |= _OWN_WAY
+                body += outputs.tobytes()
         return pack_table(TABLE_VERSION, self.contexts, self.sensors, self.features, len(widths), body)
 
     @classmethod
@@ -132,7 +139,9 @@ class ContextModel:
                 (weights / STEPS_PER_LOGIT, (biases - EVEN_ODDS) / STEPS_PER_LOGIT) if last else (weights, biases)
             )
             at, inputs = at + rows.size, width
-        return cls(contexts_in(table), layers, features_in(table), scales_in(table))
+        marked = compress(names_in(table), tail[:, 4] & _OWN_WAY)
+        own_ways = tuple(name for name in marked if name in SHIPPED_NAMES)  # a renamed one is wholly the wearer's
+        return cls(contexts_in(table), layers, features_in(table), scales_in(table), own_ways)
 
 
 def pack_table(
@@ -183,6 +192,16 @@ def scales_in(table: bytes) -> list[SensorScale]:
 
 def names_in(table: bytes) -> list[str]:
     return [name for name, _, _ in parse_table(table)[1]]
+
+
+def own_ways_in(table: bytes) -> tuple[str, ...]:
+    return () if is_forest(table) else ContextModel.from_table(table).own_ways
+
+
+def own_ways_lost(old_table: bytes, new_table: bytes) -> list[str]:
+    """Of the contexts that both have."""
+    untaught = set(names_in(new_table)) - set(own_ways_in(new_table))
+    return [name for name in own_ways_in(old_table) if name in untaught]
 
 
 def with_names(table: bytes, renamed: Mapping[str, str]) -> bytes:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from companion.errors import CompanionError
 from companion.parts.context.names import ACTIVE, SHIPPED_NAMES, labelled_spans
-from companion.parts.context.table import SensorScale, features_in, is_forest, names_in
+from companion.parts.context.table import SensorScale, features_in, is_forest, names_in, own_ways_in
 from companion.recordings.recording import Recording
 from companion.training.context import examples as make
 from companion.training.context.examples import Stretch
@@ -53,6 +53,7 @@ def can_learn_more(table: bytes) -> bool:
 
 
 def shipped_will_do(table: bytes, taught: Collection[str]) -> bool:
-    """Whether the shipped model and the recordings give all the contexts of this table, and none that it has shed."""
+    """Whether the shipped model and the recordings give all that this table knows, and nothing that it has shed."""
     rest = {name for name in names_in(table) if name in SHIPPED_NAMES or name not in taught}
-    return rest <= set(taught) or rest | {ACTIVE} == set(SHIPPED_NAMES)
+    has_all_names = rest <= set(taught) or rest | {ACTIVE} == set(SHIPPED_NAMES)
+    return has_all_names and set(own_ways_in(table)) <= set(taught)

@@ -37,6 +37,7 @@ _MOST_OWN_SHARE = 0.7
 _TRIAL_ROUNDS, _ROUNDS = 2, 5
 _YIELDS_ABOVE, _LIKELIEST_YIELDS_ABOVE = 0.2, 0.08
 _RECALLED_ROWS, _RECALL_STEPS = 600, 150
+_SURELY_NOT = 8  # log odds; the wearer's real motion lies where teaching changed the most
 _OTHER_READINGS = 2
 
 
@@ -75,6 +76,7 @@ class Teacher:
         *layers, (weights, biases) = taking(base, scales, features).layers
         contexts = [each for each in base.contexts if each.name not in dropped]
         self.base = ContextModel(contexts, [*layers, (weights[:, kept], biases[kept])], features, list(scales))
+        self._own_ways = base.own_ways
 
     def teach(self, own: Sequence[Stretch]) -> tuple[ContextModel, Features]:
         """Each stretch's label is a context of the base, or becomes a new one. Also returns typical inputs."""
@@ -112,7 +114,9 @@ class Teacher:
             possible = [could_be(blends[:, :sensors], own_inputs[examples.labels == name, :sensors]) for name in added]
             _yield_activities(targets[:_BLENDS], self._blends.labels, claims, np.column_stack(possible))
         contexts = base.contexts + [spec_of(name, ACTIVE in names) for name in added]
-        return replace(base, contexts=contexts, layers=fit(start=layers, rounds=_ROUNDS, rate=0.003)), inputs
+        own_ways = tuple(name for name in SHIPPED_NAMES if name in (*self._own_ways, *taught))
+        layers = fit(start=layers, rounds=_ROUNDS, rate=0.003)
+        return replace(base, contexts=contexts, layers=layers, own_ways=own_ways), inputs
 
 
 def _yield_activities(targets: Floats, labels: NDArray[np.str_], claims: Floats, possible: NDArray[np.bool_]) -> None:
@@ -151,19 +155,28 @@ def blend(
 
 
 def recall(
-    model: ContextModel, name: str, rehearsal: Examples, scales: Sequence[SensorScale], rng: np.random.Generator
+    model: ContextModel,
+    name: str,
+    rehearsal: Examples,
+    scales: Sequence[SensorScale],
+    rng: np.random.Generator,
+    unlike: ContextModel | None = None,
 ) -> Features:
-    """Windows that the model takes for this context, found by random walks among features like real ones.
+    """Windows that the model takes for this context, and `unlike` does not, from random walks among likely features.
 
     The steps are Crank-Nicolson ones, which keep to a Gaussian twice as wide as the rehearsal's. Its rows end in the
     bytes of these sensors.
     """
-    columns = sensor_features(len(scales)) + model.features
+    features = tuple(dict.fromkeys(model.features + (unlike.features if unlike else ())))
+    columns = sensor_features(len(scales)) + features
     rows = rehearsal.features[:, columns].astype(np.float32)
-    mean, output = rows.mean(0), model.names.index(name)
+    mean = rows.mean(0)
 
     def sureness(points: Floats) -> Floats:
-        return np.minimum(logits_of(model, points.clip(0, 255), scales, model.features)[:, output], 5)
+        def logits(of: ContextModel) -> Floats:
+            return logits_of(of, points.clip(0, 255), scales, features)[:, of.names.index(name)]
+
+        return np.minimum(logits(model), 5) + (np.minimum(-logits(unlike), _SURELY_NOT) if unlike else 0)
 
     points = rows[rng.integers(len(rows), size=_RECALLED_ROWS)]
     scores = sureness(points)
