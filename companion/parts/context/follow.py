@@ -167,9 +167,10 @@ def decide(table: bytes, windows: Windows, readings: Any = None, absent: Any = (
     return Timeline(windows.times_s, choices, names, lies_alone(windows.features.T, _awake(names, choices)))
 
 
-def separately(features: Any) -> Windows:
-    """Rows that have nothing to do with each other, so that no smoothing joins them."""
-    return Windows(np.arange(len(features), dtype=float), features, np.ones(len(features), bool))
+def separately(features: Any, run_windows: int = 1) -> Windows:
+    """Rows, or runs of so many, that have nothing to do with each other, so that no smoothing joins them."""
+    numbers = np.arange(len(features))
+    return Windows(numbers.astype(float), features, numbers % run_windows == 0)
 
 
 def follow(recording: Recording, table: bytes, gyro_on: Any = True, alpha: float | None = DEFAULT_ALPHA) -> Timeline:

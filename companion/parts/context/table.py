@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from itertools import compress, pairwise
 from typing import Any, NamedTuple
@@ -116,10 +116,8 @@ class ContextModel:
                 body += _pack_rows(weights / steps, biases / steps, means)
                 means = values.mean(0) / steps
             else:
-                rows = _pack_rows(weights * STEPS_PER_LOGIT, biases * STEPS_PER_LOGIT + EVEN_ODDS, means)
-                outputs = np.frombuffer(rows, np.uint8).reshape(len(biases), -1).copy()
-                outputs[np.isin(self.names, self.own_ways), -1] |= _OWN_WAY
-                body += outputs.tobytes()
+                own_rows = [at for at, name in enumerate(self.names) if name in self.own_ways]
+                body += _pack_rows(weights * STEPS_PER_LOGIT, biases * STEPS_PER_LOGIT + EVEN_ODDS, means, own_rows)
         return pack_table(TABLE_VERSION, self.contexts, self.sensors, self.features, len(widths), body)
 
     @classmethod
@@ -250,10 +248,10 @@ def _sigmoid_of_code(code: int) -> float:
     return 1 / (1 + math.exp((EVEN_ODDS - code) / STEPS_PER_LOGIT)) if code else 0.0
 
 
-def _pack_rows(weights: Floats, biases: Floats, input_means: Floats) -> bytes:
+def _pack_rows(weights: Floats, biases: Floats, input_means: Floats, own_rows: Container[int] = ()) -> bytes:
     """Rows that give these weights' outputs, rounded. The bias takes up what rounding the weights shifts on average."""
     packed = b""
-    for row, bias in zip(weights.T.astype(float), biases.astype(float), strict=True):
+    for at, (row, bias) in enumerate(zip(weights.T.astype(float), biases.astype(float), strict=True)):
         step = max(abs(row).max() / 127, (abs(bias) + 1) / (BIAS_ZERO / 2), 2.0**-26)
         shift = max(7 - math.floor(math.log2(8 * step)), 0)
         multiplier = math.ceil(8 * step * 2**shift)
@@ -264,6 +262,6 @@ def _pack_rows(weights: Floats, biases: Floats, input_means: Floats) -> bytes:
         bias += 0.5 + (row - codes * step) @ input_means
         packed += (codes + 128).astype(np.uint8).tobytes()
         packed += int(np.clip(round(bias / step) + BIAS_ZERO, 0, 2 * BIAS_ZERO - 1)).to_bytes(3, "little") + bytes(
-            [multiplier, shift]
+            [multiplier, shift | (_OWN_WAY if at in own_rows else 0)]
         )
     return packed

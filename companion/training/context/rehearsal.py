@@ -16,10 +16,9 @@ from companion.parts.context.features import (
     POOLED_INPUTS,
     SPECTRAL_INPUTS,
     Features,
-    Windows,
     recording_windows,
 )
-from companion.parts.context.follow import decide
+from companion.parts.context.follow import decide, separately
 from companion.parts.context.names import OFF_WRIST, activities, is_ordinary_day
 from companion.people import deal_folds, person_of, set_of
 from companion.recordings.recording import Recording
@@ -89,9 +88,8 @@ class Rehearsal:
 
     def replay(self, table: bytes) -> tuple[NDArray[np.str_], NDArray[np.str_]]:
         """Each settled window's label, and the name that the watch shows in it."""
-        places = np.arange(len(self.runs.labels)) % RUN_WINDOWS
-        timeline = decide(table, Windows(places.astype(float), self.runs.features, places == 0))
-        settled = places >= _SETTLING_WINDOWS
+        timeline = decide(table, separately(self.runs.features, RUN_WINDOWS))
+        settled = np.arange(len(self.runs.labels)) % RUN_WINDOWS >= _SETTLING_WINDOWS
         return self.runs.labels[settled], np.array(timeline.names)[timeline.choices[settled]]
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.errors import CompanionError
-from companion.parts.context.features import WINDOW_S, Features, Windows
-from companion.parts.context.follow import decide
+from companion.parts.context.features import WINDOW_S, Features
+from companion.parts.context.follow import decide, separately
 from companion.parts.context.names import labelled_spans
 from companion.parts.context.readings import column_names, columns_in_hand, least_reach, own_readings, sensor_and_column
 from companion.parts.context.table import NO_READING, ContextModel, Floats, SensorScale, scales_in
@@ -135,10 +135,9 @@ def logits_of(
 def names_shown(table: bytes, rows: Features, scales: Sequence[SensorScale]) -> NDArray[np.str_]:
     """The name that the watch settles on while each row lasts. The rows end in these sensors' bytes."""
     rows = rows.repeat(_SETTLING_WINDOWS, axis=0)
-    places = np.arange(len(rows)) % _SETTLING_WINDOWS
-    windows = Windows(places.astype(float), np.ascontiguousarray(rows[:, :ALL_FEATURES]), places == 0)
+    windows = separately(np.ascontiguousarray(rows[:, :ALL_FEATURES]), _SETTLING_WINDOWS)
     timeline = decide(table, windows, recoded(rows[:, ALL_FEATURES:], scales, scales_in(table)))
-    return np.asarray(np.array(timeline.names)[timeline.choices[places == _SETTLING_WINDOWS - 1]])
+    return np.asarray(np.array(timeline.names)[timeline.choices.reshape(-1, _SETTLING_WINDOWS)[:, -1]])
 
 
 def with_any_readings(rehearsal: Examples, sensors: int, rng: np.random.Generator) -> Examples:

@@ -75,8 +75,8 @@ class Teacher:
 
         *layers, (weights, biases) = taking(base, scales, features).layers
         contexts = [each for each in base.contexts if each.name not in dropped]
-        self.base = ContextModel(contexts, [*layers, (weights[:, kept], biases[kept])], features, list(scales))
-        self._own_ways = base.own_ways
+        layers.append((weights[:, kept], biases[kept]))
+        self.base = ContextModel(contexts, layers, features, list(scales), base.own_ways)
 
     def teach(self, own: Sequence[Stretch]) -> tuple[ContextModel, Features]:
         """Each stretch's label is a context of the base, or becomes a new one. Also returns typical inputs."""
@@ -114,7 +114,7 @@ class Teacher:
             possible = [could_be(blends[:, :sensors], own_inputs[examples.labels == name, :sensors]) for name in added]
             _yield_activities(targets[:_BLENDS], self._blends.labels, claims, np.column_stack(possible))
         contexts = base.contexts + [spec_of(name, ACTIVE in names) for name in added]
-        own_ways = tuple(name for name in SHIPPED_NAMES if name in (*self._own_ways, *taught))
+        own_ways = tuple(name for name in SHIPPED_NAMES if name in (*base.own_ways, *taught))
         layers = fit(start=layers, rounds=_ROUNDS, rate=0.003)
         return replace(base, contexts=contexts, layers=layers, own_ways=own_ways), inputs
 
